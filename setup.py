@@ -1,0 +1,46 @@
+"""Builds the Cython core. The rest of the packaging is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CORE = Path("src/kfree/_core")
+SHARED = "kfree._core._memoryviews"
+CHECKED = os.environ.get("KFREE_BOUNDSCHECK") == "1"
+
+# A fused multiply-add rounds once where the original rounds twice, so contraction stays off.
+FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"]
+
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+
+modules = [
+    Extension(
+        f"kfree._core.{source.stem}",
+        [str(source)],
+        language="c++",
+        include_dirs=[str(CORE)],
+        depends=[str(header) for header in CORE.glob("*.h")],
+        extra_compile_args=FLAGS,
+    )
+    for source in sorted(CORE.glob("*.pyx"))
+]
+modules.append(Extension(SHARED, [str(CORE / "_memoryviews.c")], extra_compile_args=["-g0"]))
+
+setup(
+    ext_modules=cythonize(
+        modules,
+        include_path=["src"],
+        compiler_directives=DIRECTIVES,
+        shared_utility_qualified_name=SHARED,
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

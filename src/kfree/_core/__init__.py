@@ -1,0 +1,1 @@
+"""The Cython engine: one job a module, and no Python policy."""
