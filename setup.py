@@ -11,7 +11,7 @@ SHARED = "kfree._core._memoryviews"
 CHECKED = os.environ.get("KFREE_BOUNDSCHECK") == "1"
 
 # A fused multiply-add rounds once where the original rounds twice, so contraction stays off.
-FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"]
+FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
 
 DIRECTIVES = {
     "language_level": 3,

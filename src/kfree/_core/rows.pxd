@@ -1,0 +1,61 @@
+cimport cython
+
+cdef enum:
+    NARROW = 8  # up to this many columns, plain loops beat a call to a vector kernel
+
+
+cdef double wide_gap2(const double* p, const double* q, int d) noexcept nogil
+
+
+cdef inline double gap2(const double* p, const double* q, int d) noexcept nogil:
+    """The squared distance. Beyond NARROW columns it is summed in another order than `dis`."""
+    cdef double total = 0
+    cdef int j
+    if d == 2:
+        return (p[0] - q[0]) * (p[0] - q[0]) + (p[1] - q[1]) * (p[1] - q[1])
+    if d == 3:
+        total = (p[0] - q[0]) * (p[0] - q[0]) + (p[1] - q[1]) * (p[1] - q[1])
+        return total + (p[2] - q[2]) * (p[2] - q[2])
+    if d > NARROW:
+        return wide_gap2(p, q, d)
+    for j in range(d):
+        total += (p[j] - q[j]) * (p[j] - q[j])
+    return total
+
+
+cdef struct Farthest:
+    int row
+    double gap2
+
+
+@cython.final
+cdef class Rows:
+    cdef readonly int n, d
+    cdef tuple owners
+    cdef const double* doubles  # one of these two is set
+    cdef const float* singles
+    cdef const int* index
+    cdef const double* scales
+    cdef const double* masses
+    cdef bint plain  # narrow float64 rows, read in place
+
+    cdef void copy(self, int row, double* out) noexcept nogil
+    cdef double indirect_gap2(self, int row, const double* point) noexcept nogil
+    cdef double mean(self, const int* rows, int count, double* out) noexcept nogil
+    cdef Farthest farthest(self, const int* rows, int count, const double* point,
+                           double enough2) noexcept nogil
+
+    cdef inline double mass(self, int row) noexcept nogil:
+        return self.masses[row] if self.masses else 1
+
+    cdef inline const double* at(self, int row, double* spare) noexcept nogil:
+        """The row's coordinates: in place if they are stored as such, else in `spare`."""
+        if self.plain:
+            return self.doubles + <Py_ssize_t>row * self.d
+        self.copy(row, spare)
+        return spare
+
+    cdef inline double gap2(self, int row, const double* point) noexcept nogil:
+        if self.plain:
+            return gap2(self.doubles + <Py_ssize_t>row * self.d, point, self.d)
+        return self.indirect_gap2(row, point)

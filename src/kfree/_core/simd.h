@@ -1,0 +1,129 @@
+// Sixteen floats that act as one value, and the run-time choice of instruction set.
+// Cython can express neither; every kernel that uses them is Cython.
+#pragma once
+
+#if defined(__x86_64__) && !defined(KFREE_PORTABLE)
+#define KFREE_X86 1
+#include <immintrin.h>
+#define KFREE_AVX2 __attribute__((target("avx2,bmi,popcnt")))
+#define KFREE_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi,popcnt")))
+#endif
+
+namespace kfree {
+
+constexpr int LANES = 16;
+
+// Sixteen floats at rest: one cache line.
+struct alignas(64) Line {
+    float lane[LANES];
+};
+
+// Sixteen floats at work, in registers of WIDTH floats. No operation crosses lanes in a way that
+// rounds, so every width gives the same bits.
+template <int WIDTH>
+struct Lanes {
+    typedef float Register __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+    static constexpr int PARTS = LANES / WIDTH;
+    Register part[PARTS];
+
+#define KFREE_EACH _Pragma("GCC unroll 4") for (int i = 0; i < PARTS; ++i)
+    Lanes() {}
+    // Not defaulted: that keeps Lanes out of the calling convention, which differs by target.
+    Lanes(const Lanes &other) { KFREE_EACH part[i] = other.part[i]; }
+    Lanes &operator=(const Lanes &other) { KFREE_EACH part[i] = other.part[i]; return *this; }
+
+    void load(const float *from) { KFREE_EACH part[i] = ((const Register *)from)[i]; }
+    void store(float *to) const { KFREE_EACH((Register *)to)[i] = part[i]; }
+    void fill(float value);
+    Lanes min(const Lanes &other) const;
+    Lanes max(const Lanes &other) const;
+    unsigned below(const Lanes &other) const;  // bit l: this[l] < other[l]
+
+#define KFREE_OPERATOR(op)                                       \
+    Lanes operator op(const Lanes &other) const {                \
+        Lanes out;                                               \
+        KFREE_EACH out.part[i] = part[i] op other.part[i];       \
+        return out;                                              \
+    }                                                            \
+    Lanes operator op(const Line &line) const {                  \
+        Lanes other;                                             \
+        other.load(line.lane);                                   \
+        return *this op other;                                   \
+    }                                                            \
+    Lanes operator op(float value) const {                       \
+        Lanes other;                                             \
+        other.fill(value);                                       \
+        return *this op other;                                   \
+    }
+    KFREE_OPERATOR(+) KFREE_OPERATOR(-) KFREE_OPERATOR(*) KFREE_OPERATOR(/)
+};
+
+// These must be compiled under their own target, or compilers take them apart lane by lane.
+#define KFREE_DEFINE(WIDTH, TARGET, BITS)                                                  \
+    template <> TARGET inline void Lanes<WIDTH>::fill(float value) {                       \
+        KFREE_EACH part[i] = value - Register{};                                           \
+    }                                                                                      \
+    template <> TARGET inline Lanes<WIDTH> Lanes<WIDTH>::min(const Lanes &other) const {   \
+        Lanes out;                                                                         \
+        KFREE_EACH out.part[i] = part[i] < other.part[i] ? part[i] : other.part[i];        \
+        return out;                                                                        \
+    }                                                                                      \
+    template <> TARGET inline Lanes<WIDTH> Lanes<WIDTH>::max(const Lanes &other) const {   \
+        Lanes out;                                                                         \
+        KFREE_EACH out.part[i] = part[i] > other.part[i] ? part[i] : other.part[i];        \
+        return out;                                                                        \
+    }                                                                                      \
+    template <> TARGET inline unsigned Lanes<WIDTH>::below(const Lanes &other) const {     \
+        unsigned bits = 0;                                                                 \
+        KFREE_EACH {                                                                       \
+            Register a = part[i], b = other.part[i];                                       \
+            bits |= unsigned(BITS) << (i * WIDTH);                                         \
+        }                                                                                  \
+        return bits;                                                                       \
+    }
+
+enum Isa { BASELINE, AVX2, AVX512 };
+
+#ifdef KFREE_X86
+KFREE_DEFINE(4, , _mm_movemask_ps(_mm_cmplt_ps(a, b)))
+KFREE_DEFINE(8, KFREE_AVX2, _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)))
+KFREE_DEFINE(16, KFREE_AVX512, _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ))
+constexpr int AVX2_FLOATS = 8, AVX512_FLOATS = 16;
+
+inline int best_isa() {
+    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512bw"))
+        return AVX512;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") ? AVX2 : BASELINE;
+}
+#else
+#define KFREE_AVX2
+#define KFREE_AVX512
+KFREE_DEFINE(4, , (a[0] < b[0]) | (a[1] < b[1]) << 1 | (a[2] < b[2]) << 2 | (a[3] < b[3]) << 3)
+constexpr int AVX2_FLOATS = 4, AVX512_FLOATS = 4;
+
+inline int best_isa() { return BASELINE; }
+#endif
+
+// Cython's templates take types, not numbers.
+struct BaselineWidth { static constexpr int FLOATS = 4; };
+struct Avx2Width { static constexpr int FLOATS = AVX2_FLOATS; };
+struct Avx512Width { static constexpr int FLOATS = AVX512_FLOATS; };
+template <class Width> using Sixteen = Lanes<Width::FLOATS>;
+
+// `flatten` inlines the whole kernel, which is how it comes under the target.
+#define KFREE_RUNNER(name, TARGET)                                         \
+    template <auto kernel, class... Arguments>                             \
+    TARGET __attribute__((flatten, noinline)) int name(Arguments... all) { \
+        return kernel(nullptr, all...);                                    \
+    }
+KFREE_RUNNER(run_baseline, )
+KFREE_RUNNER(run_avx2, KFREE_AVX2)
+KFREE_RUNNER(run_avx512, KFREE_AVX512)
+
+}  // namespace kfree
+
+#define KFREE_VECTORIZED(isa, baseline, avx2, avx512, ...)            \
+    ((isa) == kfree::AVX512 ? kfree::run_avx512<avx512>(__VA_ARGS__)  \
+     : (isa) == kfree::AVX2 ? kfree::run_avx2<avx2>(__VA_ARGS__)      \
+                            : kfree::run_baseline<baseline>(__VA_ARGS__))
