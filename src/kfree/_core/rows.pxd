@@ -23,6 +23,16 @@ cdef inline double gap2(const double* p, const double* q, int d) noexcept nogil:
     return total
 
 
+cdef inline double length2(const double* p, int d) noexcept nogil:
+    cdef double total = 0
+    cdef int j
+    if d > NARROW:
+        return wide_gap2(p, NULL, d)
+    for j in range(d):
+        total += p[j] * p[j]
+    return total
+
+
 cdef struct Farthest:
     int row
     double gap2
@@ -50,8 +60,16 @@ cdef class Rows:
 
     cdef inline const double* at(self, int row, double* spare) noexcept nogil:
         """The row's coordinates: in place if they are stored as such, else in `spare`."""
+        cdef int j
         if self.plain:
             return self.doubles + <Py_ssize_t>row * self.d
+        if self.d <= NARROW and not self.scales:
+            row = self.index[row] if self.index else row
+            if self.doubles:
+                return self.doubles + <Py_ssize_t>row * self.d
+            for j in range(self.d):
+                spare[j] = self.singles[<Py_ssize_t>row * self.d + j]
+            return spare
         self.copy(row, spare)
         return spare
 

@@ -13,8 +13,9 @@ cdef class Rows:
     `points` is a C-ordered float32 or float64 array, and is not copied.
     """
 
-    def __init__(self, points, const double[::1] masses=None, const int[::1] index=None,
-                 const double[::1] scales=None):
+    def __init__(self, points, masses=None, index=None, scales=None):
+        cdef const double[::1] mass_view = masses, scale_view = scales
+        cdef const int[::1] index_view = index
         cdef const double[:, ::1] doubles
         cdef const float[:, ::1] singles
         self.owners = (points, masses, index, scales)
@@ -29,12 +30,26 @@ cdef class Rows:
             singles = points
             self.singles = &singles[0, 0]
         if masses is not None:
-            self.masses = &masses[0]
+            self.masses = &mass_view[0]
         if index is not None:
-            self.index = &index[0]
+            self.index = &index_view[0]
         if scales is not None:
-            self.scales = &scales[0]
+            self.scales = &scale_view[0]
         self.plain = self.d <= NARROW and not (self.singles or self.index or self.scales)
+
+    def weighed(self, masses):
+        """The same rows with other masses."""
+        points, _, index, scales = self.owners
+        return Rows(points, masses, index, scales)
+
+    def subset(self, chosen):
+        """The chosen rows, which share the points of these."""
+        points, masses, index, scales = self.owners
+        masses, scales = (None if a is None else a[chosen] for a in (masses, scales))
+        if self.plain:
+            return Rows(points[chosen], masses)
+        index = chosen.astype("intc") if index is None else index[chosen]
+        return Rows(points, masses, index, scales)
 
     cdef void copy(self, int row, double* out) noexcept nogil:
         read(self, COPY, row, 1, out)
@@ -97,7 +112,7 @@ cdef inline double plain_mean(Rows self, const int* rows, int count, double* out
 cdef enum Action:
     COPY
     ADD
-    GAP2
+    GAP2  # from the origin, if there is no other point
 
 cdef enum:
     PARTIAL_SUMS = 16  # fixed, so that every instruction set adds in the same order
@@ -130,7 +145,7 @@ cdef inline int act(Lanes* _, Action action, const floating* row, double factor,
                     Py_ssize_t d, double* result) noexcept nogil:
     cdef double sums[PARTIAL_SUMS]
     cdef double step, total = 0
-    cdef Py_ssize_t j, s, whole = d - d % PARTIAL_SUMS
+    cdef Py_ssize_t j, s, at, whole = d - d % PARTIAL_SUMS
     if action == COPY:
         for j in range(d):
             other[j] = row[j] * factor
@@ -142,12 +157,13 @@ cdef inline int act(Lanes* _, Action action, const floating* row, double factor,
             sums[s] = 0
         for j in range(whole // PARTIAL_SUMS):
             for s in range(PARTIAL_SUMS):
-                step = row[j * PARTIAL_SUMS + s] * factor - other[j * PARTIAL_SUMS + s]
+                at = j * PARTIAL_SUMS + s
+                step = row[at] * factor - (other[at] if other else 0)
                 sums[s] += step * step
         for s in range(4):
             total += (sums[s] + sums[s + 8]) + (sums[s + 4] + sums[s + 12])
         for j in range(whole, d):
-            step = row[j] * factor - other[j]
+            step = row[j] * factor - (other[j] if other else 0)
             total += step * step
         result[0] = total
     return 0

@@ -1,0 +1,41 @@
+"""`dis`, `getmid` and the radius test, in the original's arithmetic to the last bit."""
+
+import numpy as np
+
+from libcpp.vector cimport vector
+
+
+cdef int getmid(Rows rows, const int* group, int count, double* mid) except -1 nogil:
+    cdef vector[double] spare = vector[double](rows.d)
+    cdef const double* p
+    cdef int i, j
+    for j in range(rows.d):
+        mid[j] = 0
+    for i in range(count):
+        p = rows.at(group[i], spare.data())
+        for j in range(rows.d):
+            mid[j] += p[j] / count
+    return 0
+
+
+cdef double reach(Rows rows, const int* group, int count, double* mid) except -1 nogil:
+    """The largest distance to the mean: the radius test of every stage."""
+    cdef vector[double] spare = vector[double](rows.d)
+    cdef double largest = 0
+    cdef int i
+    getmid(rows, group, count, mid)
+    for i in range(count):
+        largest = max(largest, dis(mid, rows.at(group[i], spare.data()), rows.d))
+    return largest
+
+
+def run_dis(const double[::1] p, const double[::1] q):
+    return dis(&p[0], &q[0], len(p))
+
+
+def run_getmid(Rows rows):
+    cdef const int[::1] group = np.arange(rows.n, dtype=np.intc)
+    cdef double[::1] mid = np.empty(rows.d)
+    with nogil:
+        getmid(rows, &group[0], rows.n, &mid[0])
+    return np.asarray(mid)

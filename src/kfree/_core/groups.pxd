@@ -1,0 +1,66 @@
+cimport cython
+from libcpp.unordered_map cimport unordered_map
+from libcpp.vector cimport vector
+
+from kfree._core.rows cimport Rows
+from kfree._core.rule cimport Bounds, Rule
+from kfree._core.team cimport Team
+
+
+cdef struct Group:
+    vector[int] members  # oldest first: the original visits them from the back
+    double mass
+    double reach         # no member is farther from the mean
+
+
+cdef struct Rim:
+    # The members of a large group that were near its edge, when its mean was at `anchor`.
+    vector[int] members
+    vector[double] anchor
+    double inner_reach  # of the other members, from the anchor
+    size_t known        # members that joined later are not covered
+
+
+cdef struct Snapshot:
+    int group
+    size_t count
+    double mass, reach
+
+
+@cython.final
+cdef class Groups:
+    cdef readonly Rule rule
+    cdef Rows rows
+    cdef Team team
+    cdef int d
+    cdef vector[Group] all  # a group that is gone stays in place, with no members
+    cdef vector[double] means
+    cdef bint backward      # whether the original would visit them from the last to the first
+
+    cdef vector[double] joint_mean, spare  # of the last union that was tested
+    cdef double joint_reach
+    cdef unordered_map[int, Rim] rims
+    cdef vector[Snapshot] history
+    cdef vector[double] past_means
+
+    cdef int fit_together(self, int g, int h) except -1 nogil
+    cdef int absorb(self, int g, int h) except -1 nogil
+    cdef int has_room(self, int g, int row) except -1 nogil
+    cdef int admit(self, int g, int row) except -1 nogil
+    cdef void undo(self) noexcept nogil
+    cdef void keep(self) noexcept nogil
+    cdef void remove(self, int g) noexcept nogil
+    cdef void compact(self) noexcept nogil
+
+    cdef inline int count(self) noexcept nogil:
+        return self.all.size()
+
+    cdef inline int size(self, int g) noexcept nogil:
+        return self.all[g].members.size()
+
+    cdef inline double* mean(self, int g) noexcept nogil:
+        return &self.means[<Py_ssize_t>g * self.d]
+
+    cdef inline int at(self, int place) noexcept nogil:
+        """The group at that place in the original's order; also the place of a group."""
+        return self.count() - 1 - place if self.backward else place

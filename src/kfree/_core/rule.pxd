@@ -1,0 +1,29 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from kfree._core.rows cimport Rows
+
+
+cdef struct Bounds:
+    # Members within `inner` of the mean surely keep the radius; one beyond `outer` surely breaks it.
+    double inner, outer
+
+
+cdef struct Extent:
+    double mass
+    double reach   # the largest distance from the mean
+    int outermost  # the member at that distance
+
+
+@cython.final
+cdef class Rule:
+    cdef readonly Rows rows
+    cdef readonly double radius, capacity
+    cdef readonly bint sphere, faithful
+
+    cdef double limit2(self, double length2) noexcept nogil
+    cdef Bounds bounds(self, const double* mean, Py_ssize_t count) noexcept nogil
+    cdef Bounds load_bounds(self, Py_ssize_t count) noexcept nogil
+    cdef Extent measure(self, const int* group, int count, double* mean) noexcept nogil
+    cdef int fits(self, const int* group, int count, double* mean, Extent* extent) except -1 nogil
+    cdef int fits_exactly(self, const int* group, int count) except -1 nogil

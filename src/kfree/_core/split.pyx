@@ -1,0 +1,180 @@
+"""The first stage, `get2`: halve each group that does not fit, until all do."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport ceil, round
+from libcpp.algorithm cimport nth_element
+from libcpp.pair cimport pair
+from libcpp.vector cimport vector
+
+from kfree._core.farthest cimport Pair, far_pair, farthest_pair
+from kfree._core.geometry cimport dis
+from kfree._core.groups cimport Groups
+from kfree._core.rows cimport Rows
+from kfree._core.rule cimport Extent, Rule
+from kfree._core.team cimport Job, Team
+
+cdef enum:
+    TASKS = 16        # the rows are cut into at least so many parts before threads go separate ways
+    SMALL_TASK = 256  # rows
+    MAX_DEPTH = 64    # where `cluster` stops peeling off a few rows at a time, and halves
+
+cdef double DOUBT = 1e-9  # squared distances that differ by more have different roots
+
+
+cdef struct Span:  # a group, as a part of Splitter.order
+    int start, end, depth
+
+
+def get2(Rule rule, Team team):
+    """Split all the rows into groups that fit."""
+    cdef Splitter splitter = Splitter(rule, team)
+    with nogil:
+        splitter.split_all()
+    starts = np.flatnonzero(splitter.starts_group).astype(np.intc)
+    cdef Groups groups = Groups(rule, splitter.order, starts, team)
+    groups.backward = True  # the original visits the newest first
+    return groups
+
+
+@cython.final
+cdef class Splitter(Job):
+    cdef Rule rule
+    cdef Rows rows
+    cdef Team team
+    cdef int[::1] order, spare_order
+    cdef unsigned char[::1] starts_group
+    cdef vector[vector[Span]] stacks  # one for each task
+    cdef int task_size
+
+    def __init__(self, Rule rule, Team team):
+        self.rule, self.rows, self.team = rule, rule.rows, team
+        self.order = np.arange(self.rows.n - 1, -1, -1, dtype=np.intc)
+        self.spare_order = np.empty(self.rows.n, np.intc)
+        self.starts_group = np.zeros(self.rows.n + 1, np.uint8)
+        self.starts_group[self.rows.n] = True
+        self.task_size = max(SMALL_TASK, self.rows.n // TASKS)
+
+    cdef int get2(self, vector[Span]& stack, double* spare, int worker) except -1 nogil:
+        """One call of the original's; its recursion is the stack."""
+        cdef Span span = stack.back()
+        cdef int* group = &self.order[span.start]
+        cdef int count = span.end - span.start, near
+        cdef Extent extent
+        cdef Pair ends
+        stack.pop_back()
+
+        if self.rule.fits(group, count, spare, &extent):
+            self.starts_group[span.start] = True
+            return 0
+        if self.rule.faithful:
+            farthest_pair(self.rows, group, count, spare, extent.outermost, &ends, self.team, worker)
+        else:
+            ends = far_pair(self.rows, group, count, extent.outermost, spare)
+        near = self.divide(span, ends, spare)
+        if not self.rule.faithful:
+            near = self.rebalance(span, ends, near, extent.mass, spare)
+        if near == 0:  # identical rows whose mean has drifted, on which the original crashes
+            self.starts_group[span.start] = True
+            return 0
+        stack.push_back(Span(span.start + near, span.end, span.depth + 1))
+        stack.push_back(Span(span.start, span.start + near, span.depth + 1))
+        return self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
+
+    cdef int divide(self, Span span, Pair ends, double* spare) noexcept nogil:
+        """Rows strictly nearer to the first end go first, each side newest first."""
+        cdef int d = self.rows.d, i, row, near = span.start, far = span.end - 1
+        cdef const double* p = self.rows.at(ends.first, spare)
+        cdef const double* q = self.rows.at(ends.second, spare + d)
+        cdef const double* x
+        cdef int* order = &self.order[0]
+        cdef int* sides = &self.spare_order[0]
+        cdef double to_p, to_q
+        cdef bint nearer
+        for i in range(span.start, span.end):
+            row = order[i]
+            to_p, to_q = self.rows.gap2(row, p), self.rows.gap2(row, q)
+            nearer = to_p < to_q
+            if abs(to_p - to_q) <= DOUBT * to_q and self.rule.faithful:
+                x = self.rows.at(row, spare + 2 * d)
+                nearer = dis(x, p, d) < dis(x, q, d)
+            sides[near] = sides[far] = row  # no branch: it would be mispredicted half the time
+            near += nearer
+            far -= 1 - nearer
+        for i in range(span.start, near):
+            order[i] = sides[span.start + near - 1 - i]
+        for i in range(near, span.end):
+            order[i] = sides[i]
+        return near - span.start
+
+    cdef int rebalance(self, Span span, Pair ends, int near, double mass,
+                       double* spare) except -1 nogil:
+        """Move the cut, where it wastes capacity or makes no headway."""
+        cdef double capacity = self.rule.capacity, load = 0, needed, parts
+        cdef int i
+        if near == 0 or span.depth > MAX_DEPTH:
+            load = mass / 2
+        elif mass <= capacity:
+            return near
+        else:
+            for i in range(span.start, span.start + near):
+                load += self.rows.mass(self.order[i])
+        if mass > capacity:  # the two sides together must need no more groups than the whole
+            needed = ceil(mass / capacity)
+            parts = min(max(round(load / mass * needed), 1.0), needed - 1)
+            load = min(max(load, mass - (needed - parts) * capacity), parts * capacity)
+        return self.cut_at_load(span, ends, load, spare)
+
+    cdef int cut_at_load(self, Span span, Pair ends, double load, double* spare) except -1 nogil:
+        """Bring the rows on the first end's side to the front, up to that load."""
+        cdef const double* p = self.rows.at(ends.first, spare)
+        cdef const double* q = self.rows.at(ends.second, spare + self.rows.d)
+        cdef int* group = &self.order[span.start]
+        cdef int i, middle, count = span.end - span.start, low = 0, high = count
+        cdef vector[pair[double, int]] along = vector[pair[double, int]](count)
+        cdef double part
+        for i in range(count):
+            along[i].first = self.rows.gap2(group[i], p) - self.rows.gap2(group[i], q)
+            along[i].second = group[i]
+        while high - low > 1:
+            middle = (low + high) // 2
+            nth_element(along.begin() + low, along.begin() + middle, along.begin() + high)
+            part = 0
+            for i in range(low, middle):
+                part += self.rows.mass(along[i].second)
+            if part <= load:
+                low, load = middle, load - part
+            else:
+                high = middle
+        for i in range(count):
+            group[i] = along[i].second
+        return max(low, 1)
+
+    cdef int split_all(self) except -1 nogil:
+        cdef vector[Span] waiting
+        cdef size_t task
+        if self.rows.n:
+            waiting.push_back(Span(0, self.rows.n, 0))
+        while not waiting.empty():
+            self.stacks.resize(waiting.size())
+            for task in range(waiting.size()):
+                self.stacks[task].push_back(waiting[task])
+            self.team.run(self, waiting.size())
+            waiting.clear()
+            for task in range(self.stacks.size()):
+                waiting.insert(waiting.end(), self.stacks[task].begin(), self.stacks[task].end())
+            self.stacks.clear()
+        return 0
+
+    cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
+        """Split a small group to the end; a large one once, so that threads can share its halves."""
+        cdef vector[double] spare = vector[double](3 * self.rows.d)
+        cdef vector[Span] stack
+        stack.swap(self.stacks[task])
+        cdef bint large = stack[0].end - stack[0].start > self.task_size
+        self.get2(stack, spare.data(), worker)
+        while not (large or stack.empty()):
+            self.get2(stack, spare.data(), worker)
+        stack.swap(self.stacks[task])
+        return 0

@@ -1,0 +1,79 @@
+"""Rows in an order of their own, with identical ones folded, and the rule for grouping them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kfree._checks import Floats, Integers
+from kfree._core import embedding, ordering
+from kfree._core.rows import Rows
+from kfree._core.rule import Rule
+from kfree._core.team import Team
+from kfree._metrics import Metric
+
+SAFE = 1e100  # squares and sums of magnitudes between this and its inverse stay in range
+NO_MASS = 1e-40  # times the lightest weight: it moves no mean, but lets weightless rows have one
+COARSE = 2.0**56  # radii from the origin; distinct floats so large never share a group
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The distinct rows of an input, sorted."""
+
+    points: Floats  # the input
+    metric: Metric
+    rows: Rows  # in Euclidean space, with no masses yet
+    firsts: Integers  # for each, one input row that it stands for
+    counts: Integers  # and how many
+    weights: Floats | None  # their total weight, or None if each weighs 1
+    of_input: Integers  # for each input row, the row that stands for it
+
+
+def prepare(
+    points: Floats, weights: Floats | None, metric: Metric, team: Team, *, fold: bool
+) -> Prepared:
+    n = len(points)
+    # Identical rows are ordered by weight, so that their sum does not depend on the input's order.
+    order = np.arange(n, dtype=np.intc) if weights is None else np.argsort(weights).astype(np.intc)
+    is_new = ordering.sort_rows(points, order, team)
+    if not fold:
+        is_new[:] = True
+    firsts, counts, totals, of_input = ordering.fold(order, is_new.view(np.uint8), weights)
+    if totals is None and len(firsts) < n:
+        totals = counts.astype(np.float64)
+    rows = metric.embed(points, team, firsts)
+    return Prepared(points, metric, rows, firsts, counts, totals, of_input)
+
+
+def make_rule(prepared: Prepared, radius: float, capacity: float, team: Team) -> Rule:
+    """The engine's version of the problem: positive masses, and no extreme magnitude."""
+    rows, chord, masses = prepared.rows, prepared.metric.chord(radius), prepared.weights
+    if prepared.points.dtype == np.float64 and not prepared.metric.sphere:
+        largest = max(prepared.points.max(), -prepared.points.min())
+        if largest > SAFE or 0 < min(largest, chord) < 1 / SAFE:
+            rows, chord = _rescaled(embedding.gathered(rows, team), chord, largest)
+
+    if capacity < math.inf and (masses is None or not (masses % 1).any()):
+        capacity = math.floor(capacity)  # so that splitting aims at loads that can be reached
+    if masses is not None and not 1 / SAFE < masses.min() <= masses.max() < SAFE:
+        exponent = math.frexp(masses.max())[1]
+        with np.errstate(over="ignore"):
+            masses, capacity = np.ldexp(masses, -exponent), np.ldexp(float(capacity), -exponent)
+        lightest = max(masses.min(where=masses > 0, initial=1.0), 1 / SAFE)
+        masses = np.where(masses > 0, masses.clip(lightest), prepared.counts * lightest * NO_MASS)
+        capacity = capacity if prepared.weights.any() else math.inf  # type: ignore[union-attr]
+    return Rule(rows.weighed(masses), chord, capacity, prepared.metric.sphere)
+
+
+def _rescaled(points: Floats, radius: float, largest: float) -> tuple[Rows, float]:
+    """The same problem with a radius near 1. A power of two scales exactly."""
+    exponent = math.frexp(min(radius, largest) or largest)[1]
+    with np.errstate(over="ignore"):
+        scaled, radius = np.ldexp(points, -exponent), float(np.ldexp(radius, -exponent))
+    coarse = np.abs(scaled) > COARSE
+    if coarse.any():  # it only matters which of these are equal, so their ranks can stand in
+        edge = np.abs(scaled).max(where=~coarse, initial=0.0)
+        ranks = np.unique(points[coarse], return_inverse=True)[1]
+        scaled[coarse] = edge + (ranks + 1) * max(8.0, edge / 2**40)
+    return Rows(scaled), radius
