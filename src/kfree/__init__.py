@@ -8,13 +8,16 @@ from kfree._checks import RowError
 from kfree._cluster import cluster
 from kfree._metrics import EARTH_RADIUS
 from kfree._result import Clustering
+from kfree._scan import Scan, scan
 
 __all__ = [
     "EARTH_RADIUS",
     "Clustering",
     "RowError",
+    "Scan",
     "cluster",
     "experiment",
+    "scan",
 ]
 
 

@@ -41,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename or 'standard output'}: {error.strerror or error}")
     except MemoryError:
         return _fail("out of memory")
+    except UnicodeError as error:
+        return _fail(f"cannot take the text as {error.args[0]}; name its encoding with --encoding")
     except ValueError as error:
         return _fail(str(error))
     return 0

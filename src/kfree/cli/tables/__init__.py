@@ -1,0 +1,1 @@
+"""Tables as people save them. One module a format; `formats` picks among them."""

@@ -1,0 +1,39 @@
+"""What the name of a column says."""
+
+import re
+from collections.abc import Iterable
+
+# The long forms count inside a word too, so they cover latitudine and decimallatitude.
+_LATITUDE = re.compile(r"\blat\b|latitud|breitengrad")
+_LONGITUDE = re.compile(r"\b(lon|lng|long)\b|longitud|l(ä|ae)ngengrad")
+_WORD_BREAK = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])|(?<=lat)(?=lon|lng)|(?<=lon|lng)(?=lat)")
+_AXIS = re.compile(r"#?\s*([xyz])\s*([(\[].*)?")
+
+
+def key(name: str) -> str:
+    """The form in which names are compared."""
+    return " ".join(name.casefold().split())
+
+
+def geographic_order(name: str) -> list[str]:
+    """Which of "latitude" and "longitude" a name says, in the order that it says them."""
+    words = _WORD_BREAK.sub(" ", key(_WORD_BREAK.sub(" ", name)))
+    matches = {"latitude": _LATITUDE.search(words), "longitude": _LONGITUDE.search(words)}
+    starts = {axis: match.start() for axis, match in matches.items() if match}
+    return sorted(starts, key=starts.__getitem__)
+
+
+def cartesian_axis(name: str) -> str | None:
+    """The letter of a column called x, y or z, with or without a unit in brackets."""
+    match = _AXIS.fullmatch(key(name))
+    return match[1] if match else None
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """The first of name, name_2, name_3... that is not taken."""
+    keys = set(map(key, taken))
+    candidate, number = name, 1
+    while key(candidate) in keys:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate

@@ -1,0 +1,43 @@
+"""NumPy's .npy files."""
+
+from collections.abc import Iterator, Sequence
+from tokenize import TokenError
+from typing import BinaryIO
+
+import numpy as np
+
+from kfree.cli.tables.cells import Row
+from kfree.cli.tables.table import Column, Floats, Labels, Table
+
+
+class ArrayTable(Table):
+    """An (n, d) array of numbers, or n numbers on a line."""
+
+    kind = "array"
+
+    def __init__(self, file: BinaryIO, source: str) -> None:
+        try:
+            array = np.load(file, allow_pickle=False)
+        except (ValueError, EOFError, SyntaxError, TypeError, TokenError) as error:
+            raise ValueError(f"{source} cannot be read as an array: {error}") from None
+        if array.ndim not in (1, 2) or array.dtype.kind not in "biuf":
+            raise ValueError(
+                f"{source} holds {array.dtype} in the shape {array.shape}, not rows of real numbers"
+            )
+        self._array = array[:, None] if array.ndim == 1 else array
+        super().__init__(source, [[f"column_{i + 1}" for i in range(self._array.shape[1])]])
+        self.columns = [Column(index, name, 1) for index, name in enumerate(self.names)]
+
+    def rows(self) -> Iterator[Row]:
+        return (row.tolist() for row in self._array)
+
+    def numbers(self, columns: Sequence[Column]) -> Floats:
+        indices = [column.index for column in columns]
+        values = self._array if list(columns) == self.columns else self._array[:, indices]
+        return np.asarray(values, np.promote_types(values.dtype, np.float32))
+
+
+def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
+    """Write a table that holds only numbers. A row with no cluster gets -1."""
+    values = table.numbers(table.columns)
+    np.save(file, values if labels is None else np.column_stack([values, labels]))

@@ -1,0 +1,81 @@
+"""Parquet, by PyArrow."""
+
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from kfree.cli.tables.cells import Cell, Row, is_blank
+from kfree.cli.tables.names import unused_name
+from kfree.cli.tables.table import SAMPLE_ROWS, Column, Floats, Labels, Table
+
+
+class ParquetTable(Table):
+    """Typed columns, which go back to Parquet untouched."""
+
+    kind = "parquet"
+
+    def __init__(self, file: BinaryIO, source: str) -> None:
+        try:
+            self.arrow = pq.ParquetFile(pa.BufferReader(file.read())).read()
+        except (pa.ArrowException, OSError) as error:
+            raise ValueError(f"{source} cannot be read as Parquet: {error}") from None
+        super().__init__(source, [self.arrow.column_names])
+
+    def rows(self) -> Iterator[Row]:
+        for batch in self.arrow.to_batches(SAMPLE_ROWS):
+            yield from zip(*map(_cells, batch.columns), strict=True)
+
+    def numbers(self, columns: Sequence[Column]) -> Floats:
+        blocks = []
+        for column in columns:
+            block = _as_numbers(self.arrow.column(column.index), column.n_values)
+            blocks.append(super().numbers([column]) if block is None else block)
+        self.n_blank = 0  # a row of nulls is a record, not spacing
+        return np.hstack(blocks)
+
+
+def _cells(column: pa.Array) -> list[Cell]:
+    if getattr(column.type, "unit", None) == "ns":  # finer than Python's times
+        column = column.cast(pa.string())
+    return list(column.to_pylist())
+
+
+def _as_numbers(column: pa.ChunkedArray, n_values: int) -> Floats | None:
+    """A column of numbers, or of equally long lists of them, without a pass through Python."""
+    if hasattr(column.type, "value_field"):
+        if column.null_count or pc.list_value_length(column).unique().to_pylist() != [n_values]:
+            return None
+        column = pc.list_flatten(column)
+    if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
+        return None
+    values = column.to_numpy().reshape(-1, n_values)
+    return np.asarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+
+
+def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
+    """Write the columns; Parquet has no place for titles or blank rows."""
+    if isinstance(table, ParquetTable):
+        arrow, kept = table.arrow, np.arange(len(table.arrow))
+    else:
+        rows = list(table.typed_rows())
+        kept = np.flatnonzero([not is_blank(row) for row in rows])
+        columns: dict[str, pa.Array] = {}
+        for index, name in enumerate(table.names):
+            columns[unused_name(name, columns)] = _as_arrow([rows[at][index] for at in kept])
+        arrow = pa.table(columns)
+    if labels is not None:
+        arrow = arrow.append_column(table.label_name, pa.array(labels[kept], mask=labels[kept] < 0))
+    pq.write_table(arrow, file)
+
+
+def _as_arrow(cells: list[Cell]) -> pa.Array:
+    """A column has one type, so a mixed one becomes text."""
+    cells = [None if cell == "" else cell for cell in cells]
+    kinds = {type(cell) for cell in cells if cell is not None}
+    if len(kinds) > 1 and kinds != {int, float}:
+        cells = [cell if cell is None else str(cell) for cell in cells]
+    return pa.array(cells)

@@ -1,0 +1,212 @@
+"""What every format has in common: a head, named columns and rows of cells."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from kfree.cli.tables.cells import Notation, Row, count_numbers, guess_notation, is_blank
+from kfree.cli.tables.header import find_header
+from kfree.cli.tables.names import unused_name
+
+Floats = NDArray[np.floating[Any]]
+Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for none
+
+SAMPLE_ROWS = 200  # the header, the decimal mark and the kinds of columns are judged from these
+SAMPLE_CELLS = 20_000  # so that a table of embeddings is judged as quickly as a narrow one
+BATCH_CELLS = 4096  # few enough to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about the file. None leaves the matter to the reader."""
+
+    sheet: str | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    name: str
+    size: int | None  # how many numbers its cells hold: 0 if they are empty, None if text
+
+    @property
+    def n_values(self) -> int:
+        """How many numbers a cell must hold, if the column is read as numbers."""
+        return self.size or 1
+
+
+class Table(ABC):
+    """Rows of cells below a head, which is any titles and then any header."""
+
+    kind: Literal["text", "workbook", "parquet", "array", "report"]
+    separator = ","
+    encoding = "utf-8"
+
+    def __init__(self, source: str, head: Sequence[Row], has_header: bool = True) -> None:
+        self.source = source
+        self.head = head
+        self.has_header = has_header
+        self.notation = Notation()
+        self.n_blank = 0  # known once `numbers` has run
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """The rows below the head, blank ones included, none shorter than `names`."""
+
+    def typed_rows(self) -> Iterator[Row]:
+        """The rows for a format that tells numbers from text."""
+        return self.rows()
+
+    def place(self, row: int) -> str:
+        """Where the user finds one of `rows`."""
+        return f"{self.source}, row {row + 1}"
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The header's names, with column_1, column_2... where it gives none."""
+        return [
+            str(cell).strip() or f"column_{number}" for number, cell in enumerate(self.head[-1], 1)
+        ]
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        """The first rows that are not blank."""
+        return take_sample(row for row in self.rows() if not is_blank(row))
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Each column, with what most of its filled cells in the sample hold."""
+        columns = []
+        for index, name in enumerate(self.names):
+            sizes = Counter(count_numbers(row[index]) for row in self.sample)
+            del sizes[0]
+            columns.append(Column(index, name, max(sizes, key=sizes.__getitem__, default=0)))
+        return columns
+
+    @property
+    def label_name(self) -> str:
+        """The name of the column that the output gains."""
+        return unused_name("cluster", self.names)
+
+    def numbers(self, columns: Sequence[Column]) -> Floats:
+        """The columns' numbers side by side, with NaN for empty cells."""
+        indices = [column.index for column in columns]
+        n_values = sum(column.n_values for column in columns)
+        values = bytearray()  # grows in place, where a list of arrays would have to be copied
+        self.n_blank = n_done = 0
+        rows = self.rows()
+        with tqdm(desc="reading", unit=" rows", delay=1, leave=False, disable=None) as bar:
+            while batch := list(islice(rows, 1 + BATCH_CELLS // len(self.names))):
+                block = self.notation.parse_all([row[i] for row in batch for i in indices])
+                if block is None or len(block) != len(batch) * n_values:
+                    numbered = enumerate(batch, n_done)
+                    block = np.array([self._parse(row, at, columns) for at, row in numbered])
+                    self.n_blank += sum(map(is_blank, batch))
+                values += block.tobytes()
+                n_done += len(batch)
+                bar.update(len(batch))
+        return np.frombuffer(values).reshape(-1, n_values)
+
+    def output(self, labels: Labels | None, typed: bool = False) -> Iterator[Row]:
+        """The head and the rows, with one more column if there are labels."""
+        rows = self.typed_rows() if typed else self.rows()
+        if labels is None:
+            yield from chain(self.head, rows)
+            return
+        yield from self.head[: len(self.head) - self.has_header]
+        if self.has_header:
+            yield [*self.head[-1], self.label_name]
+        for row, label in zip(rows, map(int, labels), strict=True):
+            yield [*row[: len(self.names)], None if label < 0 else label]
+
+    def _parse(self, row: Row, at: int, columns: Sequence[Column]) -> list[float]:
+        values = []
+        for column in columns:
+            try:
+                numbers = self.notation.parse(row[column.index]) or [math.nan] * column.n_values
+                if len(numbers) != column.n_values:
+                    raise ValueError(
+                        f"the cell holds {len(numbers)} numbers, and others {column.n_values}"
+                    )
+            except ValueError as error:
+                raise ValueError(f"{self.place(at)}, column {column.name!r}: {error}") from None
+            values += numbers
+        return values
+
+
+class Sheet(Table):
+    """A table that a person laid out, so that its header and decimal mark must be found."""
+
+    def __init__(self, source: str, options: ReadOptions) -> None:
+        top = take_sample(self.all_rows())
+        if all(map(is_blank, top)):
+            raise ValueError(f"{source} is empty")
+        if options.header is None:
+            n_head, has_header = find_header(top)
+        else:
+            n_head, has_header = options.header, options.header > 0
+        head = list(islice(self.all_rows(), n_head))
+        if len(head) < n_head:
+            raise ValueError(f"--header is {n_head}, but {source} ends at row {len(head)}")
+        super().__init__(source, head, has_header)
+        body = [row for row in top[n_head:] if not is_blank(row)]
+        if not has_header:
+            width = Counter(map(len, body)).most_common(1)[0][0]
+            self.names = [f"column_{number + 1}" for number in range(width)]
+        elif is_blank(head[-1]):
+            raise ValueError(f"--header is {n_head}, but that row of {source} is empty")
+        if options.decimal:
+            self.notation = Notation(options.decimal, stated=True)
+        else:
+            self.notation = guess_notation(self.sample, self.separator)
+
+    @abstractmethod
+    def all_rows(self) -> Iterator[Row]:
+        """Every row, from the first title on."""
+
+    def rows(self) -> Iterator[Row]:
+        return islice(self.all_rows(), len(self.head), None)
+
+
+class Report(Table):
+    """A table of our own figures, spelled like the table that they come from."""
+
+    kind = "report"
+
+    def __init__(self, names: Sequence[str], columns: Iterable[NDArray[Any]], like: Table) -> None:
+        header: list[str] = []
+        for name in names:
+            header.append(unused_name(name, header))
+        super().__init__(like.source, [header])
+        self.separator, self.encoding, self.notation = like.separator, like.encoding, like.notation
+        self._columns = [column.tolist() for column in columns]
+
+    def rows(self) -> Iterator[Row]:
+        return zip(*self._columns, strict=True)
+
+
+def take_sample(rows: Iterable[Row]) -> list[Row]:
+    """The first rows: enough to judge a table by, however many blank ones come first."""
+    sample = []
+    n_rows = n_cells = 0
+    for row in rows:
+        sample.append(row)
+        if not is_blank(row):
+            n_rows += 1
+            n_cells += len(row)
+        if n_rows >= SAMPLE_ROWS or (n_cells >= SAMPLE_CELLS and n_rows >= 10):
+            break
+    return sample

@@ -1,0 +1,212 @@
+"""CSV, TSV and space-aligned columns."""
+
+import _csv
+import codecs
+import csv
+import io
+import re
+import sys
+from array import array
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse, islice
+from types import SimpleNamespace
+from typing import BinaryIO, TextIO
+
+import chardet
+import clevercsv
+import numpy as np
+
+from kfree.cli.tables.cells import Cell, Row, count_numbers, is_blank
+from kfree.cli.tables.table import SAMPLE_ROWS, Column, Floats, Labels, ReadOptions, Sheet, Table
+
+# A table has too few words to tell one 8-bit code page from another, so only one is on offer.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+SEPARATORS = [",", ";", "\t", "|"]
+ONE_SPACE, TWO_SPACES = " ", "  "  # the least gap between aligned columns
+SNIFFED_CHARACTERS = 20_000  # CleverCSV is slow
+LINES_AT_ONCE = 2**14
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
+_LOSSLESS_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]*)[.,][0-9]+")
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold a whole polygon
+
+
+class TextTable(Sheet):
+    """Keeps the file's bytes and parses them on demand, so that they can go back unchanged."""
+
+    kind = "text"
+
+    def __init__(self, file: BinaryIO, source: str, options: ReadOptions) -> None:
+        self.source = source
+        self._data = file.read()
+        encoding = options.encoding or chardet.detect(
+            self._data, max_bytes=len(self._data) + 1, include_encodings=ENCODINGS
+        ).get("encoding")
+        if encoding is None:
+            raise ValueError(f"{source} does not look like a table; if it is text, give --encoding")
+        self.encoding = encoding
+
+        top = list(islice(filter(str.strip, self._lines()), SAMPLE_ROWS))
+        self.separator = options.separator or _find_separator(top)
+        if self.separator == ONE_SPACE:
+            self.separator = max(ONE_SPACE, TWO_SPACES, key=lambda gap: _agreement(top, gap))
+        self._padded = bool(re.search(re.escape(self.separator) + ' +"', "".join(top)))
+        self._last_lines = array("I")  # of each row read so far
+        self._widths = array("I")
+        self._read_as_numbers: set[int] = set()
+        super().__init__(source, options)
+
+    def all_rows(self) -> Iterator[Row]:
+        return self._read(0, None)
+
+    def rows(self) -> Iterator[Row]:
+        return self._read(len(self.head), len(self.names))
+
+    def place(self, row: int) -> str:
+        before = len(self.head) + row - 1
+        return f"{self.source}, line {self._last_lines[before] + 1 if before >= 0 else 1}"
+
+    def numbers(self, columns: Sequence[Column]) -> Floats:
+        self._read_as_numbers.update(column.index for column in columns if column.size == 1)
+        return super().numbers(columns)
+
+    def typed_rows(self) -> Iterator[Row]:
+        """A column becomes numbers if kfree used it so, or if that changes no cell (as 007)."""
+        exact = set(range(len(self.names))) - self._read_as_numbers
+        for row in self.rows():
+            exact = {index for index in exact if self._is_exact(row[index])}
+        numeric = exact | self._read_as_numbers
+        for row in self.rows():
+            yield [self._value(cell) if i in numeric else cell for i, cell in enumerate(row)]
+
+    def verbatim(self, labels: Labels) -> Iterator[str]:
+        """The text in pieces, with each row's label added to its end. `numbers` must have run."""
+        first = len(self.head) - self.has_header
+        last_lines, widths = np.asarray(self._last_lines)[first:], np.asarray(self._widths)[first:]
+        # A label picks its text from this list, -1 from the end.
+        texts = np.array([*map(str, range(labels.max() + 1)), self.label_name, ""], dtype=object)
+        picks = np.insert(labels, 0, [-2] * self.has_header)
+        gaps = np.array([self.separator * n for n in range(widths.max() + 2)], dtype=object)
+        n_gaps = np.where(widths > 0, widths.max() + 1 - widths, 0)
+
+        lines, n_done = self._lines(), 0
+        while batch := list(islice(lines, LINES_AT_ONCE)):
+            bounds = np.array([n_done, n_done + len(batch)], last_lines.dtype)
+            rows = slice(*last_lines.searchsorted(bounds, "right"))
+            additions = np.full(len(batch), "", dtype=object)
+            additions[last_lines[rows] - n_done - 1] = gaps[n_gaps[rows]] + texts[picks[rows]]
+            amended = [
+                (body := line.rstrip("\r\n")) + addition + line[len(body) :]
+                for line, addition in zip(batch, additions.tolist(), strict=True)
+            ]
+            yield "".join(amended)
+            n_done += len(batch)
+
+    def _lines(self) -> TextIO:
+        # Bytes that the encoding lacks pass through, and are written back as they were.
+        return io.TextIOWrapper(io.BytesIO(self._data), self.encoding, "surrogateescape", "")
+
+    def _read(self, n_skipped: int, width: int | None) -> Iterator[Row]:
+        """Parse from the top, noting where each row ends and how wide it is."""
+        last_lines = self._last_lines = array("I")
+        widths = self._widths = array("I")
+        latest: deque[str] = deque(maxlen=1)
+        lines = filterfalse(latest.append, self._lines())  # all of them, remembering the latest
+        reader = _reader(lines, self.separator, strict=True, padded=self._padded)
+        while True:
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                row = self._forgive_quotes(latest[0], reader.line_num)
+            last_lines.append(reader.line_num)
+            widths.append(len(row))
+            if len(widths) > n_skipped:
+                yield row if width in (len(row), None) else self._fit(row)
+
+    def _forgive_quotes(self, line: str, line_number: int) -> list[str]:
+        """Accept text after a closing quote within one line. An open quote would swallow rows."""
+        start = self._last_lines[-1] + 1 if self._last_lines else 1
+        rows = list(_reader([line, ""], self.separator, padded=self._padded))
+        if line_number > start or len(rows) < 2:
+            raise ValueError(f"{self.source}, line {start}: a quote opens a cell and never ends it")
+        return rows[0]
+
+    def _fit(self, row: list[str]) -> Row:
+        """Pad a short row; refuse one whose cells may have slid into the wrong columns."""
+        width = len(self.names)
+        is_aligned = self.separator in (ONE_SPACE, TWO_SPACES)
+        if not is_blank(row[width:]) or (is_aligned and any(map(count_numbers, row))):
+            raise ValueError(
+                f"{self.place(len(self._widths) - len(self.head) - 1)}: {len(row)} cells, "
+                f"but {width} columns; put quotes around a cell that holds {self.separator!r}, "
+                "or give --separator or --header"
+            )
+        return row + [""] * (width - len(row))
+
+    def _is_exact(self, cell: str) -> bool:
+        if not _LOSSLESS_NUMBER.fullmatch(cell):
+            return not cell
+        number = float(cell.replace(",", "."))
+        return cell.lstrip("-").isdigit() or repr(number).replace(".", self.notation.mark) == cell
+
+    def _value(self, cell: str) -> Cell:
+        numbers = self.notation.parse(cell)
+        if not numbers:
+            return cell or None
+        return int(numbers[0]) if cell.lstrip("-").isdigit() and len(cell) <= 15 else numbers[0]
+
+
+def write(table: Table, labels: Labels | None, file: BinaryIO, separator: str) -> None:
+    """Write in the table's own encoding, except to a terminal, which has one of its own."""
+    if file.isatty():
+        out = codecs.getwriter(sys.stdout.encoding)(file, "replace")
+    else:
+        out = codecs.getwriter(table.encoding)(file, "surrogateescape")
+    if isinstance(table, TextTable) and labels is not None and separator == table.separator:
+        for text in table.verbatim(labels):
+            out.write(text)
+        return
+    rows = table.output(labels)
+    if not isinstance(table, TextTable):
+        rows = ([_spell(cell, table.notation.mark) for cell in row] for row in rows)
+    # Before Python 3.13, csv quotes only those line breaks that its own line ending holds.
+    unix = SimpleNamespace(write=lambda line: out.write(line.removesuffix("\r\n") + "\n"))
+    csv.writer(unix, delimiter=separator[0], lineterminator="\r\n").writerows(rows)
+
+
+def _spell(cell: Cell, mark: str) -> str:
+    """A cell as text that no spreadsheet takes for a formula."""
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", mark)
+    text = "" if cell is None else str(cell)
+    is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and count_numbers(text) is None
+    return "'" + text if is_formula else text
+
+
+def _reader(
+    lines: Iterable[str], separator: str, *, strict: bool = False, padded: bool = False
+) -> "_csv.Reader":
+    if separator == ONE_SPACE:
+        lines = (" ".join(line.lstrip("#").split()) for line in lines)
+    elif separator == TWO_SPACES:
+        lines, separator = (_WIDE_GAP.sub("\t", line.lstrip("#").strip()) for line in lines), "\t"
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
+
+
+def _find_separator(lines: list[str]) -> str:
+    n_lines = np.cumsum([len(line) for line in lines]).searchsorted(SNIFFED_CHARACTERS) + 2
+    dialect = clevercsv.Detector().detect("".join(lines[:n_lines]), delimiters=SEPARATORS)
+    if dialect and dialect.delimiter:
+        return str(dialect.delimiter)
+    return ONE_SPACE if _agreement(lines, ONE_SPACE) > len(lines) / 4 else ","
+
+
+def _agreement(lines: list[str], separator: str) -> int:
+    """The most lines that the separator cuts into the same number of cells, two or more."""
+    widths = Counter(len(row) for row in _reader(lines, separator) if len(row) > 1)
+    return max(widths.values(), default=0)
