@@ -37,6 +37,8 @@ struct Lanes {
     void fill(float value);
     Lanes min(const Lanes &other) const;
     Lanes max(const Lanes &other) const;
+    Lanes where_below(const Lanes &a, const Lanes &b, const Lanes &other) const;  // else this
+    Lanes where_equal(const Lanes &a, const Lanes &b, const Lanes &other) const;
     unsigned below(const Lanes &other) const;  // bit l: this[l] < other[l]
 
 #define KFREE_OPERATOR(op)                                       \
@@ -71,6 +73,18 @@ struct Lanes {
     template <> TARGET inline Lanes<WIDTH> Lanes<WIDTH>::max(const Lanes &other) const {   \
         Lanes out;                                                                         \
         KFREE_EACH out.part[i] = part[i] > other.part[i] ? part[i] : other.part[i];        \
+        return out;                                                                        \
+    }                                                                                      \
+    template <> TARGET inline Lanes<WIDTH> Lanes<WIDTH>::where_below(                      \
+        const Lanes &a, const Lanes &b, const Lanes &other) const {                        \
+        Lanes out;                                                                         \
+        KFREE_EACH out.part[i] = a.part[i] < b.part[i] ? other.part[i] : part[i];          \
+        return out;                                                                        \
+    }                                                                                      \
+    template <> TARGET inline Lanes<WIDTH> Lanes<WIDTH>::where_equal(                      \
+        const Lanes &a, const Lanes &b, const Lanes &other) const {                        \
+        Lanes out;                                                                         \
+        KFREE_EACH out.part[i] = a.part[i] == b.part[i] ? other.part[i] : part[i];         \
         return out;                                                                        \
     }                                                                                      \
     template <> TARGET inline unsigned Lanes<WIDTH>::below(const Lanes &other) const {     \

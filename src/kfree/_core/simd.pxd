@@ -17,6 +17,10 @@ cdef extern from "simd.h" namespace "kfree" nogil:
         void fill(float)
         Sixteen[Width] min(const Sixteen[Width]&)
         Sixteen[Width] max(const Sixteen[Width]&)
+        Sixteen[Width] where_below(const Sixteen[Width]&, const Sixteen[Width]&,
+                                   const Sixteen[Width]&)
+        Sixteen[Width] where_equal(const Sixteen[Width]&, const Sixteen[Width]&,
+                                   const Sixteen[Width]&)
         unsigned below(const Sixteen[Width]&)
         Sixteen[Width] operator+(const Sixteen[Width]&)
         Sixteen[Width] operator+(const Line&)
@@ -39,7 +43,7 @@ cdef extern from "simd.h" namespace "kfree" nogil:
     int vectorized "KFREE_VECTORIZED" (...)
 
 cdef extern from * nogil:
-    int lowest_bit "__builtin_ctz" (unsigned)
+    int lowest_bit "__builtin_ctzll" (unsigned long long)
 
 ctypedef Sixteen[BaselineWidth] Baseline
 ctypedef Sixteen[Avx2Width] Avx2
