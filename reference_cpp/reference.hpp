@@ -57,14 +57,12 @@ inline Spread maxdis(const Points& points, const Group& group) {
 
 inline void split(const Points& points, const Group& group, double stddis, Groups& leaves) {
     const auto [distance, a, b] = maxdis(points, group);
-    // Identical points cannot be parted, however far their rounded mean drifts.
-    if (distance <= stddis || a == b) {
-        leaves.push_back(group);
-        return;
-    }
+    if (distance <= stddis) return leaves.push_back(group);
     Group near, far;
     for (int row : group)
         (dis(points[row], points[a]) < dis(points[row], points[b]) ? near : far).push_back(row);
+    // Identical points cannot be parted, however far their rounded mean drifts.
+    if (near.empty()) return leaves.push_back(joined({}, far));
     split(points, joined({}, near), stddis, leaves);
     split(points, joined({}, far), stddis, leaves);
 }

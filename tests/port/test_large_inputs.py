@@ -1,0 +1,78 @@
+"""Inputs large enough for the index, the bounds, the pruned farthest pair and the threads."""
+
+import numpy as np
+import pytest
+from comparison import arbitrary_groups, assert_same, assert_same_stages, radii_on_the_edge
+
+import shapes
+from shapes import SHAPES, radius_holding
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("n", "d"), [(2000, 1), (2000, 2), (1500, 3), (700, 9), (400, 64)])
+def test_farthest_pair(cpp, shape, n, d):
+    points = shape(np.random.default_rng(n + d), n, d)
+    assert_same(cpp, "getmid", points)
+    assert_same(cpp, "maxdis", points)
+
+
+def test_farthest_pair_among_hundreds_of_exact_ties(cpp):
+    corners = (np.arange(1024)[:, None] >> np.arange(10)) & 1
+    whole_circle = np.array(
+        [(x, y) for x in range(-1105, 1106) for y in [np.sqrt(1105**2 - x * x)] if y % 1 == 0]
+    )
+    for points in corners, np.tile(np.vstack([whole_circle, -whole_circle]), (8, 1)):
+        for seed in range(3):
+            assert_same(cpp, "maxdis", np.random.default_rng(seed).permutation(points) * 1.0)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("n", "d", "neighbours"), [(1100, 1, 9), (2100, 2, 40), (1400, 3, 30), (450, 12, 12)]
+)
+def test_stages(cpp, shape, n, d, neighbours):
+    rng = np.random.default_rng(n + d)
+    n = n // 4 if shape is shapes.many_scales else n  # most rows stay alone, which slows the C++
+    points = shape(rng, n, d)
+    assert_same_stages(cpp, points, radius_holding(rng, points, neighbours))
+
+
+@pytest.mark.parametrize("shape", [shapes.uniform, shapes.grid, shapes.far_from_the_origin])
+def test_hundreds_of_groups(cpp, shape):
+    rng = np.random.default_rng(1)
+    points = shape(rng, 1100, 2)
+    split, merged, dissolved = assert_same_stages(cpp, points, radius_holding(rng, points, 4))
+    assert len(split) > len(merged) > len(dissolved) > 200
+
+
+@pytest.mark.parametrize(
+    "shape", [shapes.uniform, shapes.lattice, shapes.far_from_the_origin, shapes.ring]
+)
+def test_groups_of_hundreds_that_tie_with_the_radius(cpp, shape):
+    rng = np.random.default_rng(2)
+    points = shape(rng, 3000, 2)
+    largest = max(assert_same_stages(cpp, points, radius_holding(rng, points, 400))[-1], key=len)
+    assert len(largest) > 200
+    for radius in radii_on_the_edge(cpp, points, largest):
+        assert_same(cpp, "getClass", points, radius)
+        assert_same(cpp, "add", points, largest[1:], largest[0], radius)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("n", "d", "count"), [(900, 2, 250), (2000, 3, 12), (400, 40, 80)])
+def test_arbitrary_groups(cpp, shape, n, d, count):
+    rng = np.random.default_rng(n + d)
+    points = shape(rng, n, d)
+    radius = radius_holding(rng, points, 2 * n // count)
+    groups = arbitrary_groups(rng, points, count)
+    assert_same(cpp, "pingClass", points, groups, radius)
+    assert_same(cpp, "deepPingClass", points, groups, radius)
+    for index in rng.integers(count, size=3):
+        assert_same(cpp, "openClass", points, groups, index, radius)
+
+
+@pytest.mark.parametrize(("shape", "n", "d"), [(shapes.uniform, 8000, 2), (shapes.sheet, 2000, 64)])
+def test_the_whole_on_many_threads(cpp, shape, n, d):
+    rng = np.random.default_rng(3)
+    points = shape(rng, n, d)
+    assert len(assert_same(cpp, "getClass", points, radius_holding(rng, points, 70))) > 20
