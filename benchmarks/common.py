@@ -1,9 +1,9 @@
 """What the benchmarks share: timing, tables, data sets and generated points."""
 
+import argparse
 import csv
 import os
 import platform
-import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -61,9 +61,16 @@ def print_machine() -> None:
     )
 
 
-def geometric_mean(ratios: Iterable[float]) -> float:
-    """The mean that suits ratios: twice on one set and half on another cancel."""
-    return statistics.geometric_mean(ratios)
+def run_parts(description: str | None, parts: Sequence[Callable[[int], None]], n: int) -> None:
+    """The command line of a benchmark whose parts each take a number of points."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=by_name, default=by_name, help="parts to run")
+    parser.add_argument("-n", type=int, default=n, help=f"number of points (default: {n:,})")
+    arguments = parser.parse_args()
+    print_machine()
+    for name in arguments.only:
+        by_name[name](arguments.n)
 
 
 @dataclass(frozen=True)
