@@ -68,7 +68,7 @@ def against_uniform(title: str, n: int, inputs: Iterable[tuple[str, Points, floa
 def radii(n: int) -> None:
     inputs = [
         (f"uniform {d}-D, radius {radius:.2g}", uniform(n, d), radius)
-        for d, two_groups in ((2, 0.6), (3, 0.8))
+        for d, two_groups in ((2, 0.7), (3, 0.85))
         for radius in [0.0, *np.geomspace(radius_for(n, d) / 30, two_groups, 10).tolist()]
     ]
     against_uniform("From every point alone to two huge groups", n, inputs)

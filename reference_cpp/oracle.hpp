@@ -55,9 +55,10 @@ public:
         for (GroupSet* result : {&midres, &nextres, &finalres}) result->clear();
         for (const Point& point : points) {
             pointers.push_back(std::make_shared<Point>(point));
-            row_of[pointers.back()] = pointers.size() - 1;
             tos.insert(pointers.back());
         }
+        // Afterwards, so that our nodes do not spread the listing's points over more cache lines.
+        for (std::size_t row = 0; row < points.size(); ++row) row_of[pointers[row]] = row;
     }
 
     // Inserting from the back makes a newest-first set iterate as the list reads.
