@@ -74,7 +74,6 @@ def functions(n: int) -> None:
         ("add", f"a group of {len(a)}", pair, (a, b[0], radius)),
         ("openClass", f"{len(merged)} groups", points, (merged, 0, radius)),
         ("deepPingClass", f"{len(merged)} groups", points, (merged, radius)),
-        ("getClass", f"{n:,} points", points, (radius,)),
     ]
     print_header("Each function", ["function", "input", *COLUMNS])
     with original("-DSTOCK") as stock:

@@ -43,6 +43,7 @@ class Driver:
 
     def __init__(self, program: Path) -> None:
         self._program = program
+        self._loaded: object  # the points that the driver holds
         self._start()
 
     def call(self, function: str, points: ArrayLike, *arguments: Any) -> Any:
@@ -67,7 +68,7 @@ class Driver:
     def _start(self) -> None:
         pipe = subprocess.PIPE
         self._process = subprocess.Popen([self._program], stdin=pipe, stdout=pipe, text=True)
-        self._loaded: object = None
+        self._loaded = None
 
     def _ask(self, request: str) -> Any:
         assert self._process.stdin and self._process.stdout
