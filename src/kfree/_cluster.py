@@ -56,6 +56,6 @@ def cluster(
 
         team.begin("sort")
         prepared = prepare(array, masses, space, team, fold=limit == math.inf)
-        labels = search(make_rule(prepared, radius, limit, team), effort, team).labels()
+        labels = search(make_rule(prepared, radius, limit, team), effort, team)
         team.begin("verify")
         return verified(prepared, labels, radius, limit, team)

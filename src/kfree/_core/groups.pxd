@@ -3,7 +3,7 @@ from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from kfree._core.rows cimport Rows
-from kfree._core.rule cimport Bounds, Rule
+from kfree._core.rule cimport Bounds, Extent, Rule
 from kfree._core.team cimport Team
 
 
@@ -49,6 +49,9 @@ cdef class Groups:
     cdef int admit(self, int g, int row) except -1 nogil
     cdef void undo(self) noexcept nogil
     cdef void keep(self) noexcept nogil
+    cdef int replace(self, int g, vector[int]& members, const double* mean,
+                     Extent extent) except -1 nogil
+    cdef void update(self, int g, const double* mean, Extent extent) noexcept nogil
     cdef void remove(self, int g) noexcept nogil
     cdef void compact(self) noexcept nogil
 

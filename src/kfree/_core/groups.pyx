@@ -7,7 +7,6 @@ from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy
 
 from kfree._core.rows cimport gap2
-from kfree._core.rule cimport Extent
 from kfree._core.team cimport Job, chunks
 
 cdef enum:
@@ -50,6 +49,13 @@ cdef class Groups:
 
     def __len__(self):
         return self.count()
+
+    def sizes(self):
+        cdef int[::1] sizes = np.empty(self.count(), np.intc)
+        cdef int g
+        for g in range(self.count()):
+            sizes[g] = self.size(g)
+        return np.asarray(sizes)
 
     def current_means(self):
         """Number the groups anew, with no gaps, and view their means until the next change."""
@@ -115,6 +121,16 @@ cdef class Groups:
     cdef void keep(self) noexcept nogil:
         self.history.clear()
         self.past_means.clear()
+
+    cdef int replace(self, int g, vector[int]& members, const double* mean,
+                     Extent extent) except -1 nogil:
+        self.all[g].members.assign(members.begin(), members.end())
+        self.update(g, mean, extent)
+        return 0
+
+    cdef void update(self, int g, const double* mean, Extent extent) noexcept nogil:
+        self.all[g].mass, self.all[g].reach = extent.mass, extent.reach
+        memcpy(self.mean(g), mean, self.d * sizeof(double))
 
     cdef void remove(self, int g) noexcept nogil:
         cdef vector[int] nothing

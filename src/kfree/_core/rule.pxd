@@ -20,6 +20,7 @@ cdef class Rule:
     cdef readonly Rows rows
     cdef readonly double radius, capacity
     cdef readonly bint sphere, faithful
+    cdef readonly bint limited  # by a capacity
 
     cdef double limit2(self, double length2) noexcept nogil
     cdef Bounds bounds(self, const double* mean, Py_ssize_t count) noexcept nogil

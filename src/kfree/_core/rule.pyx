@@ -22,7 +22,7 @@ cdef class Rule:
     def __init__(self, Rows rows, double radius, double capacity=INFINITY, bint sphere=False,
                  bint faithful=False):
         self.rows, self.radius, self.capacity = rows, radius, capacity
-        self.sphere, self.faithful = sphere, faithful
+        self.sphere, self.faithful, self.limited = sphere, faithful, capacity < INFINITY
 
     cdef double limit2(self, double length2) noexcept nogil:
         """How far, squared, a member may be from a mean of that squared length."""

@@ -14,6 +14,13 @@ from posix.unistd cimport usleep
 cdef extern from "<sched.h>" nogil:
     int sched_yield()
 
+cdef extern from "<exception>" nogil:
+    """
+    // A thread's first C++ exception allocates its bookkeeping, and aborts if memory has run out.
+    static void prepare_to_throw() { volatile int now = std::uncaught_exceptions(); (void)now; }
+    """
+    void prepare_to_throw()
+
 cdef double SECONDS_BETWEEN_SIGNALS = 0.05  # taking the GIL more often would stall busy programs
 
 cdef enum:
@@ -42,6 +49,7 @@ cdef class Team:
         self.last_look = seconds()
 
     def __enter__(self):
+        prepare_to_throw()
         return self
 
     def __exit__(self, *_):
@@ -73,6 +81,7 @@ cdef class Team:
 
     def serve(self, int worker):
         cdef int idle = 0
+        prepare_to_throw()
         try:
             with nogil:
                 while not self.stopped.load():

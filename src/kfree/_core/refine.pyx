@@ -1,0 +1,99 @@
+"""One pass of refinement: try to do without each group, by rearranging its neighbours."""
+
+cimport cython
+from libc.math cimport INFINITY, sqrt
+from libcpp.vector cimport vector
+
+from kfree._core.groups cimport Groups
+from kfree._core.repair cimport Excess, evict, measure, reopen, sweep
+from kfree._core.scene cimport MOST_SLOTS, Scene, only, slot_of
+from kfree._core.waves cimport Waves
+from kfree._core.window cimport Window
+
+cdef enum:
+    MOST_NUMBERS = 1 << 23  # in a window, which bounds each thread's memory
+    REOPENED_PATIENCE = 8
+
+cdef float CLEAR_OF_THE_EDGE = 0.9999  # after float64 has disagreed with float32
+
+
+def refine(Groups groups, const int[:, ::1] lists, const int[::1] order, unsigned char[::1] due,
+           int width, int patience, double hope, bint relocate):
+    """Visit the groups that are `due`, and mark as due those that change.
+
+    width     The neighbours that take part in each attempt.
+    patience  It gives up after so many sweeps without progress,
+    hope      or once the excess is too large for the sweeps spent.
+    relocate  A group that cannot be spared moves to where it was missed most, which makes room.
+    """
+    cdef Refiner refiner = Refiner(groups, lists, min(width, MOST_SLOTS - 1), due)
+    refiner.most_rows = MOST_NUMBERS // (groups.d + 4)
+    refiner.patience, refiner.hope, refiner.relocate = patience, hope, relocate
+    windows = [Window(groups) for _ in range(groups.team.size)]
+    for window in windows:
+        refiner.windows_of.push_back(<void*>window)
+    if len(order):
+        with nogil:
+            refiner.visit_all(&order[0], order.shape[0])
+
+
+@cython.final
+cdef class Refiner(Waves):
+    cdef vector[void*] windows_of  # each worker
+    cdef int patience
+    cdef double hope
+    cdef bint relocate
+
+    cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
+        cdef int slot
+        if self.attempt(<Window>self.windows_of[worker], ids, count, worker):
+            for slot in range(count):
+                if (<Window>self.windows_of[worker]).committed & only(slot):
+                    self.due[ids[slot]] = True
+        return 0
+
+    cdef int attempt(self, Window window, const int* ids, int count, int worker) except -1 nogil:
+        cdef Scene* scene = &window.scene
+        cdef Excess excess
+        cdef double load = 0
+        cdef int slot
+        for slot in range(count):
+            load += self.groups.all[ids[slot]].mass
+        if load > (count - 1) * self.groups.rule.capacity * (1 + 1e-9):
+            return False
+        window.load(ids, count)
+        evict(scene)
+        if self.repair(window, self.patience, self.hope, &excess, worker):
+            return True
+        if not self.relocate or excess.worst_point < 0:
+            return False
+        if scene.slots[slot_of(scene, excess.worst_point)].count == 1:
+            return False
+        reopen(scene, excess.worst_point)
+        return self.repair(window, REOPENED_PATIENCE, INFINITY, &excess, worker)
+
+    cdef int repair(self, Window window, int patience, double hope, Excess* excess,
+                    int worker) except -1 nogil:
+        """Search until the scene is valid and committed, or the outlook is poor."""
+        cdef Scene* scene = &window.scene
+        cdef float least = INFINITY
+        cdef int sweeps = 0, stalled = 0
+        # In attempts that succeed, the excess grows with about the square root of the groups'
+        # size, and falls with that of the sweeps.
+        hope *= sqrt(scene.n / <double>scene.n_slots)
+        while True:
+            excess[0] = measure(scene)
+            if excess.count == 0:
+                if window.commit():
+                    return True
+                if scene.edge == CLEAR_OF_THE_EDGE:
+                    return False
+                scene.edge, scene.moved = CLEAR_OF_THE_EDGE, scene.open
+                continue
+            stalled = 0 if excess.total < least else stalled + 1
+            least = min(least, excess.total)
+            if stalled >= patience or least * sqrt(sweeps) > hope:
+                return False
+            sweep(scene, sweeps)
+            sweeps += 1
+            self.groups.team.poll(worker, <Py_ssize_t>scene.n * scene.d)

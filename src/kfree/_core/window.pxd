@@ -1,0 +1,25 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from kfree._core.groups cimport Groups
+from kfree._core.scene cimport Block, Scene, SlotSet
+from kfree._core.simd cimport Line
+
+
+@cython.final
+cdef class Window:
+    cdef Groups groups
+    cdef Scene scene
+    cdef vector[int] ids, rows  # the group in each slot, and the row of each point
+    cdef double unit, mass_unit
+    cdef SlotSet committed      # the slots that the last commit changed
+
+    cdef vector[Block] blocks   # the scene's memory
+    cdef vector[Line] points, tables
+    cdef vector[float] vectors
+
+    cdef vector[double] spare, new_means
+    cdef vector[vector[int]] new_members
+
+    cdef int load(self, const int* ids, int count) except -1 nogil
+    cdef int commit(self) except -1 nogil
