@@ -58,12 +58,12 @@ def write_all(writers: Mapping[str, Callable[[BinaryIO], None]]) -> None:
 
     # Last, so that a reader who leaves early, as `head` does, costs no file.
     for path in streams:
-        if path == STANDARD_OUTPUT:
-            writers[path](sys.stdout.buffer)
-            sys.stdout.flush()
-        else:
-            with _blaming(path), open(path, "ab") as stream:
-                writers[path](stream)
+        is_named = path != STANDARD_OUTPUT
+        with (
+            _blaming(path if is_named else "standard output"),
+            open(path if is_named else sys.stdout.fileno(), "ab", closefd=is_named) as stream,
+        ):
+            writers[path](stream)
 
 
 def _is_stream(path: str) -> bool:

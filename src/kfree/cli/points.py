@@ -54,7 +54,7 @@ class Points:
 
     def spread(self, labels: Labels) -> Labels:
         """The points' labels as one for each row of the table, with -1 for those left out."""
-        spread = np.full(len(self._kept), -1, labels.dtype)
+        spread = np.full(len(self._kept), -1, np.int32)
         spread[self._kept] = labels
         return spread
 

@@ -2,6 +2,8 @@
 
 import sys
 
+import numpy as np
+
 from kfree import Clustering
 from kfree.cli.arguments import METRES_IN
 from kfree.cli.points import Points
@@ -19,6 +21,9 @@ def print_input(points: Points) -> None:
     weights = f", weighted by {points.weights_column.name!r}" if points.weights_column else ""
     _print("rows", rows)
     _print("columns", f"{points.coordinates}{weights}")
+    values, last = points.values, points.values[-1]
+    if len(values) > 3 and last.any() and np.allclose(values[:-1].sum(axis=0), last, atol=0):
+        _print("hint", "the last row is the sum of the others; if it is a total, remove it")
 
 
 def print_groups(points: Points, result: Clustering, unit: str | None = None) -> None:

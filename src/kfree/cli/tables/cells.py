@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -15,7 +16,9 @@ from numpy.typing import NDArray
 Cell = Any  # text, a number, a date, None: whatever a format holds
 Row = Sequence[Cell]
 
-_NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "+nan", "none", "null"}
+_AS_NAN = dict.fromkeys([*_NO_VALUE, *map(str.upper, _NO_VALUE)], "nan")
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}", "-.", "°")
 _PLAIN = re.compile(r"[+-]?(?=[.,]?\d)\d*(?:(?P<mark>[.,])\d*)?(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<gap>[.,'\u2019\s])\d{3}(?:(?P=gap)\d{3})*"
@@ -34,7 +37,7 @@ class Notation:
     def parse(self, cell: Cell) -> list[float]:
         """The numbers in a cell: none if it is empty, two for "lat, lon", many for a list."""
         if isinstance(cell, str):
-            numbers = self._parse_text(cell.strip().replace("−", "-").replace("°", ""))
+            numbers = self._parse_text(cell.translate(_TYPOGRAPHY).strip())
         elif isinstance(cell, list):
             numbers = [number for item in cell for number in self.parse(item)]
         elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
@@ -46,16 +49,19 @@ class Notation:
         return numbers
 
     def parse_all(self, cells: list[Cell]) -> NDArray[np.float64] | None:
-        """What `parse` gives, much faster, or None unless each cell is one plain number as text."""
+        """What `parse` gives, with NaN for none, much faster. None unless all is plain text."""
         try:
             text = "\0".join(cells)
-            if "_" in text or (self.mark == "," and "." in text):
-                return None
-            parts = cells if self.mark == "." else text.replace(",", ".").split("\0")
-            numbers = np.array(parts, dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError:
             return None
-        return numbers if len(numbers) == len(cells) and np.isfinite(numbers).all() else None
+        if "_" in text or (self.mark == "," and "." in text):
+            return None
+        parts = cells if self.mark == "." else text.replace(",", ".").split("\0")
+        for attempt in parts, map(_AS_NAN.get, parts, parts):
+            with suppress(ValueError):
+                numbers = np.fromiter(map(float, attempt), np.float64)
+                return numbers if len(parts) == len(cells) and not np.isinf(numbers).any() else None
+        return None
 
     def _parse_text(self, text: str) -> list[float] | None:
         if text.casefold() in _NO_VALUE:

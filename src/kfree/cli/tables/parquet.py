@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from kfree.cli.tables.cells import Cell, Row, is_blank
 from kfree.cli.tables.names import unused_name
-from kfree.cli.tables.table import SAMPLE_ROWS, Column, Floats, Labels, Table
+from kfree.cli.tables.table import BATCH_ROWS, Column, Floats, Labels, Table
 
 
 class ParquetTable(Table):
@@ -26,7 +26,7 @@ class ParquetTable(Table):
         super().__init__(source, [self.arrow.column_names])
 
     def rows(self) -> Iterator[Row]:
-        for batch in self.arrow.to_batches(SAMPLE_ROWS):
+        for batch in self.arrow.to_batches(BATCH_ROWS):
             yield from zip(*map(_cells, batch.columns), strict=True)
 
     def numbers(self, columns: Sequence[Column]) -> Floats:

@@ -20,9 +20,10 @@ from kfree.cli.tables.names import unused_name
 Floats = NDArray[np.floating[Any]]
 Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for none
 
-SAMPLE_ROWS = 200  # the header, the decimal mark and the kinds of columns are judged from these
-SAMPLE_CELLS = 20_000  # so that a table of embeddings is judged as quickly as a narrow one
-BATCH_CELLS = 4096  # few enough to stay in the processor's cache
+# The header, the decimal mark and the kinds of columns are judged from one batch of rows.
+BATCH_ROWS = 256  # twice as many wake Python's cycle collector, which doubles the reading time
+BATCH_CELLS = 20_000  # so that a table of embeddings is judged as quickly as a narrow one
+MIN_BATCH_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ class Table(ABC):
     def rows(self) -> Iterator[Row]:
         """The rows below the head, blank ones included, none shorter than `names`."""
 
+    def batches(self) -> Iterator[list[Row]]:
+        """The rows in lists, as work on a whole list is quicker."""
+        return self._batched(self.rows())
+
     def typed_rows(self) -> Iterator[Row]:
         """The rows for a format that tells numbers from text."""
         return self.rows()
@@ -107,14 +112,16 @@ class Table(ABC):
         n_values = sum(column.n_values for column in columns)
         values = bytearray()  # grows in place, where a list of arrays would have to be copied
         self.n_blank = n_done = 0
-        rows = self.rows()
         with tqdm(desc="reading", unit=" rows", delay=1, leave=False, disable=None) as bar:
-            while batch := list(islice(rows, 1 + BATCH_CELLS // len(self.names))):
-                block = self.notation.parse_all([row[i] for row in batch for i in indices])
-                if block is None or len(block) != len(batch) * n_values:
+            for batch in self.batches():
+                block = self.notation.parse_all([row[i] for i in indices for row in batch])
+                if block is not None and len(block) == len(batch) * n_values:
+                    block = block.reshape(n_values, -1).T
+                else:
                     numbered = enumerate(batch, n_done)
                     block = np.array([self._parse(row, at, columns) for at, row in numbered])
-                    self.n_blank += sum(map(is_blank, batch))
+                empty = np.flatnonzero(np.isnan(block[:, 0]))
+                self.n_blank += sum(is_blank(batch[at]) for at in empty)
                 values += block.tobytes()
                 n_done += len(batch)
                 bar.update(len(batch))
@@ -131,6 +138,10 @@ class Table(ABC):
             yield [*self.head[-1], self.label_name]
         for row, label in zip(rows, map(int, labels), strict=True):
             yield [*row[: len(self.names)], None if label < 0 else label]
+
+    def _batched(self, rows: Iterator[Row]) -> Iterator[list[Row]]:
+        while batch := list(islice(rows, _batch_size(len(self.names)))):
+            yield batch
 
     def _parse(self, row: Row, at: int, columns: Sequence[Column]) -> list[float]:
         values = []
@@ -201,12 +212,14 @@ class Report(Table):
 def take_sample(rows: Iterable[Row]) -> list[Row]:
     """The first rows: enough to judge a table by, however many blank ones come first."""
     sample = []
-    n_rows = n_cells = 0
+    n_filled = 0
     for row in rows:
         sample.append(row)
-        if not is_blank(row):
-            n_rows += 1
-            n_cells += len(row)
-        if n_rows >= SAMPLE_ROWS or (n_cells >= SAMPLE_CELLS and n_rows >= 10):
+        n_filled += not is_blank(row)
+        if n_filled >= _batch_size(len(row) or 1):
             break
     return sample
+
+
+def _batch_size(width: int) -> int:
+    return min(max(BATCH_CELLS // width, MIN_BATCH_ROWS), BATCH_ROWS)

@@ -9,7 +9,7 @@ import sys
 from array import array
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from types import SimpleNamespace
 from typing import BinaryIO, TextIO
 
@@ -18,14 +18,14 @@ import clevercsv
 import numpy as np
 
 from kfree.cli.tables.cells import Cell, Row, count_numbers, is_blank
-from kfree.cli.tables.table import SAMPLE_ROWS, Column, Floats, Labels, ReadOptions, Sheet, Table
+from kfree.cli.tables.table import BATCH_ROWS, Column, Floats, Labels, ReadOptions, Sheet, Table
 
 # A table has too few words to tell one 8-bit code page from another, so only one is on offer.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SEPARATORS = [",", ";", "\t", "|"]
 ONE_SPACE, TWO_SPACES = " ", "  "  # the least gap between aligned columns
 SNIFFED_CHARACTERS = 20_000  # CleverCSV is slow
-LINES_AT_ONCE = 2**14
+CHARACTERS_AT_ONCE = 2**18
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
@@ -49,21 +49,44 @@ class TextTable(Sheet):
             raise ValueError(f"{source} does not look like a table; if it is text, give --encoding")
         self.encoding = encoding
 
-        top = list(islice(filter(str.strip, self._lines()), SAMPLE_ROWS))
+        top = list(islice(filter(str.strip, self._lines()), BATCH_ROWS))
         self.separator = options.separator or _find_separator(top)
         if self.separator == ONE_SPACE:
             self.separator = max(ONE_SPACE, TWO_SPACES, key=lambda gap: _agreement(top, gap))
         self._padded = bool(re.search(re.escape(self.separator) + ' +"', "".join(top)))
         self._last_lines = array("I")  # of each row read so far
-        self._widths = array("I")
+        self._widths = array("I")  # of each row below the head
         self._read_as_numbers: set[int] = set()
         super().__init__(source, options)
 
     def all_rows(self) -> Iterator[Row]:
-        return self._read(0, None)
+        """Parse from the top, noting the line on which each row ends."""
+        last_lines = self._last_lines = array("I")
+        latest: deque[str] = deque(maxlen=1)
+        lines = filterfalse(latest.append, self._lines())  # all of them, remembering the latest
+        reader = _reader(lines, self.separator, strict=True, padded=self._padded)
+        while True:
+            try:
+                for row in reader:
+                    last_lines.append(reader.line_num)
+                    yield row
+                return
+            except csv.Error:
+                row = self._forgive_quotes(latest[0], reader.line_num)
+                last_lines.append(reader.line_num)
+                yield row
 
     def rows(self) -> Iterator[Row]:
-        return self._read(len(self.head), len(self.names))
+        return chain.from_iterable(self.batches())
+
+    def batches(self) -> Iterator[list[Row]]:
+        self._widths = array("I")
+        for batch in self._batched(super().rows()):
+            widths = list(map(len, batch))
+            if widths.count(len(self.names)) < len(batch):
+                batch = [self._fit(row, at) for at, row in enumerate(batch, len(self._widths))]
+            self._widths.fromlist(widths)
+            yield batch
 
     def place(self, row: int) -> str:
         before = len(self.head) + row - 1
@@ -84,49 +107,33 @@ class TextTable(Sheet):
 
     def verbatim(self, labels: Labels) -> Iterator[str]:
         """The text in pieces, with each row's label added to its end. `numbers` must have run."""
-        first = len(self.head) - self.has_header
-        last_lines, widths = np.asarray(self._last_lines)[first:], np.asarray(self._widths)[first:]
-        # A label picks its text from this list, -1 from the end.
-        texts = np.array([*map(str, range(labels.max() + 1)), self.label_name, ""], dtype=object)
-        picks = np.insert(labels, 0, [-2] * self.has_header)
-        gaps = np.array([self.separator * n for n in range(widths.max() + 2)], dtype=object)
-        n_gaps = np.where(widths > 0, widths.max() + 1 - widths, 0)
+        last_lines = np.asarray(self._last_lines)[len(self.head) :]
+        widths = np.asarray(self._widths)
+        width = max(int(widths.max()), len(self.names))
+        # What a row of each width needs to reach the new column, and each label's text (-1 last).
+        gaps = np.array(["", *(self.separator * n for n in range(width, 0, -1))], dtype=object)
+        texts = np.array([*map(str, range(labels.max() + 1)), ""], dtype=object)
 
-        lines, n_done = self._lines(), 0
-        while batch := list(islice(lines, LINES_AT_ONCE)):
-            bounds = np.array([n_done, n_done + len(batch)], last_lines.dtype)
+        lines = self._lines()
+        n_done = self._last_lines[len(self.head) - 1] if self.head else 0
+        additions = [""] * n_done
+        if self.has_header:
+            additions[-1] = gaps[len(self.names)] + self.label_name
+        yield _template("".join(islice(lines, n_done))) % tuple(additions)
+
+        while text := lines.read(CHARACTERS_AT_ONCE) + lines.readline():
+            template = _template(text)
+            n_lines = template.count("%s") - text.count("%s")
+            bounds = np.array([n_done, n_done + n_lines], last_lines.dtype)
             rows = slice(*last_lines.searchsorted(bounds, "right"))
-            additions = np.full(len(batch), "", dtype=object)
-            additions[last_lines[rows] - n_done - 1] = gaps[n_gaps[rows]] + texts[picks[rows]]
-            amended = [
-                (body := line.rstrip("\r\n")) + addition + line[len(body) :]
-                for line, addition in zip(batch, additions.tolist(), strict=True)
-            ]
-            yield "".join(amended)
-            n_done += len(batch)
+            ends = np.full(n_lines, "", dtype=object)
+            ends[last_lines[rows] - n_done - 1] = gaps[widths[rows]] + texts[labels[rows]]
+            yield template % tuple(ends.tolist())
+            n_done += n_lines
 
     def _lines(self) -> TextIO:
         # Bytes that the encoding lacks pass through, and are written back as they were.
         return io.TextIOWrapper(io.BytesIO(self._data), self.encoding, "surrogateescape", "")
-
-    def _read(self, n_skipped: int, width: int | None) -> Iterator[Row]:
-        """Parse from the top, noting where each row ends and how wide it is."""
-        last_lines = self._last_lines = array("I")
-        widths = self._widths = array("I")
-        latest: deque[str] = deque(maxlen=1)
-        lines = filterfalse(latest.append, self._lines())  # all of them, remembering the latest
-        reader = _reader(lines, self.separator, strict=True, padded=self._padded)
-        while True:
-            try:
-                row = next(reader)
-            except StopIteration:
-                return
-            except csv.Error:
-                row = self._forgive_quotes(latest[0], reader.line_num)
-            last_lines.append(reader.line_num)
-            widths.append(len(row))
-            if len(widths) > n_skipped:
-                yield row if width in (len(row), None) else self._fit(row)
 
     def _forgive_quotes(self, line: str, line_number: int) -> list[str]:
         """Accept text after a closing quote within one line. An open quote would swallow rows."""
@@ -136,17 +143,18 @@ class TextTable(Sheet):
             raise ValueError(f"{self.source}, line {start}: a quote opens a cell and never ends it")
         return rows[0]
 
-    def _fit(self, row: list[str]) -> Row:
+    def _fit(self, row: Row, at: int) -> Row:
         """Pad a short row; refuse one whose cells may have slid into the wrong columns."""
         width = len(self.names)
+        if len(row) == width:
+            return row
         is_aligned = self.separator in (ONE_SPACE, TWO_SPACES)
         if not is_blank(row[width:]) or (is_aligned and any(map(count_numbers, row))):
             raise ValueError(
-                f"{self.place(len(self._widths) - len(self.head) - 1)}: {len(row)} cells, "
-                f"but {width} columns; put quotes around a cell that holds {self.separator!r}, "
-                "or give --separator or --header"
+                f"{self.place(at)}: {len(row)} cells, but {width} columns; put quotes around "
+                f"a cell that holds {self.separator!r}, or give --separator or --header"
             )
-        return row + [""] * (width - len(row))
+        return [*row, *[""] * (width - len(row))]
 
     def _is_exact(self, cell: str) -> bool:
         if not _LOSSLESS_NUMBER.fullmatch(cell):
@@ -179,6 +187,13 @@ def write(table: Table, labels: Labels | None, file: BinaryIO, separator: str) -
     csv.writer(unix, delimiter=separator[0], lineterminator="\r\n").writerows(rows)
 
 
+def _template(text: str) -> str:
+    """Whole lines as a format string with a %s at the end of each, whatever ends them."""
+    marked = text.replace("%", "%%").replace("\n", "%s\n")
+    marked = marked.replace("\r", "%s\r").replace("\r%s\n", "\r\n")
+    return marked + "%s" if text and text[-1] not in "\r\n" else marked
+
+
 def _spell(cell: Cell, mark: str) -> str:
     """A cell as text that no spreadsheet takes for a formula."""
     if isinstance(cell, float):
@@ -200,7 +215,8 @@ def _reader(
 
 def _find_separator(lines: list[str]) -> str:
     n_lines = np.cumsum([len(line) for line in lines]).searchsorted(SNIFFED_CHARACTERS) + 2
-    dialect = clevercsv.Detector().detect("".join(lines[:n_lines]), delimiters=SEPARATORS)
+    text = "".join(lines[:n_lines]).replace("\0", "")  # CleverCSV refuses NUL
+    dialect = clevercsv.Detector().detect(text, delimiters=SEPARATORS)
     if dialect and dialect.delimiter:
         return str(dialect.delimiter)
     return ONE_SPACE if _agreement(lines, ONE_SPACE) > len(lines) / 4 else ","
