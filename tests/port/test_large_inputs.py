@@ -76,3 +76,28 @@ def test_the_whole_on_many_threads(cpp, shape, n, d):
     rng = np.random.default_rng(3)
     points = shape(rng, n, d)
     assert len(assert_same(cpp, "getClass", points, radius_holding(rng, points, 70))) > 20
+
+
+def test_large_groups_whose_means_are_dragged_about(cpp):
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        d = 1 + seed % 2
+        sizes = rng.permutation([*rng.integers(200, 260, 3), *rng.integers(1, 30, 9)])
+        blobs = [
+            rng.uniform(-0.8, 0.8, d) + rng.uniform(0.1, 1) * rng.uniform(-1, 1, (size, d))
+            for size in sizes
+        ]
+        points = np.vstack(blobs) / np.sqrt(d)
+        groups = np.split(np.arange(len(points)), np.cumsum(sizes)[:-1])
+        assert_same(cpp, "pingClass", points, groups, 1.0)
+        assert_same(cpp, "deepPingClass", points, groups, 1.0)
+
+
+def test_hundreds_of_candidates_for_every_point(cpp):
+    # Pairs of opposite points far out: their means are within reach of all, but they take nothing.
+    decoys = np.outer(np.outer(np.arange(1, 271), [10, -10]), [1, 0, 0])
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        scene = rng.uniform(-1.1, 1.1, (60, 3))
+        groups = [*arbitrary_groups(rng, scene, 12), *np.arange(60, 600).reshape(-1, 2)]
+        assert_same(cpp, "deepPingClass", np.vstack([scene, decoys]), groups, 1.0)
