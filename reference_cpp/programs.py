@@ -42,7 +42,7 @@ class Driver:
     """A running driver. Close it, or use `contextlib.closing`."""
 
     def __init__(self, program: Path) -> None:
-        self._program = program
+        self.program = program
         self._loaded: object  # the points that the driver holds
         self._start()
 
@@ -67,7 +67,7 @@ class Driver:
 
     def _start(self) -> None:
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen([self._program], stdin=pipe, stdout=pipe, text=True)
+        self._process = subprocess.Popen([self.program], stdin=pipe, stdout=pipe, text=True)
         self._loaded = None
 
     def _ask(self, request: str) -> Any:
@@ -78,7 +78,7 @@ class Driver:
         self.close()
         status = self._process.returncode
         self._start()
-        raise Crash(f"{self._program.name} ended with status {status}")
+        raise Crash(f"{self.program.name} ended with status {status}")
 
 
 def _words(value: Any) -> str:

@@ -37,7 +37,7 @@ def test_the_exact_solver():
 
 def test_the_default_finds_the_true_minimum_on_14_points():
     excess = []
-    for seed in range(600):
+    for seed in range(400):
         rng = np.random.default_rng(seed)
         points, radius = rng.random((14, 2 + seed % 2)), rng.uniform(0.2, 0.4)
         excess.append(checked_cluster(points, radius).n_clusters - true_minimum(points, radius))

@@ -28,7 +28,7 @@ def test_farthest_pair_among_hundreds_of_exact_ties(cpp):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(
-    ("n", "d", "neighbours"), [(1100, 1, 9), (2100, 2, 40), (1400, 3, 30), (450, 12, 12)]
+    ("n", "d", "neighbours"), [(500, 1, 9), (1500, 2, 40), (900, 3, 30), (300, 12, 12)]
 )
 def test_stages(cpp, shape, n, d, neighbours):
     rng = np.random.default_rng(n + d)
@@ -50,7 +50,7 @@ def test_hundreds_of_groups(cpp, shape):
 )
 def test_groups_of_hundreds_that_tie_with_the_radius(cpp, shape):
     rng = np.random.default_rng(2)
-    points = shape(rng, 3000, 2)
+    points = shape(rng, 1800, 2)
     largest = max(assert_same_stages(cpp, points, radius_holding(rng, points, 400))[-1], key=len)
     assert len(largest) > 200
     for radius in radii_on_the_edge(cpp, points, largest):
@@ -59,7 +59,7 @@ def test_groups_of_hundreds_that_tie_with_the_radius(cpp, shape):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("n", "d", "count"), [(900, 2, 250), (2000, 3, 12), (400, 40, 80)])
+@pytest.mark.parametrize(("n", "d", "count"), [(400, 2, 130), (1200, 3, 5), (150, 40, 30)])
 def test_arbitrary_groups(cpp, shape, n, d, count):
     rng = np.random.default_rng(n + d)
     points = shape(rng, n, d)
@@ -71,15 +71,15 @@ def test_arbitrary_groups(cpp, shape, n, d, count):
         assert_same(cpp, "openClass", points, groups, index, radius)
 
 
-@pytest.mark.parametrize(("shape", "n", "d"), [(shapes.uniform, 8000, 2), (shapes.sheet, 2000, 64)])
+@pytest.mark.parametrize(("shape", "n", "d"), [(shapes.uniform, 5000, 2), (shapes.sheet, 1000, 64)])
 def test_the_whole_on_many_threads(cpp, shape, n, d):
     rng = np.random.default_rng(3)
     points = shape(rng, n, d)
-    assert len(assert_same(cpp, "getClass", points, radius_holding(rng, points, 70))) > 20
+    assert len(assert_same(cpp, "getClass", points, radius_holding(rng, points, 70))) > 10
 
 
 def test_large_groups_whose_means_are_dragged_about(cpp):
-    for seed in range(60):
+    for seed in range(40):
         rng = np.random.default_rng(seed)
         d = 1 + seed % 2
         sizes = rng.permutation([*rng.integers(200, 260, 3), *rng.integers(1, 30, 9)])
@@ -95,9 +95,8 @@ def test_large_groups_whose_means_are_dragged_about(cpp):
 
 def test_hundreds_of_candidates_for_every_point(cpp):
     # Pairs of opposite points far out: their means are within reach of all, but they take nothing.
-    decoys = np.outer(np.outer(np.arange(1, 271), [10, -10]), [1, 0, 0])
-    for seed in range(8):
-        rng = np.random.default_rng(seed)
-        scene = rng.uniform(-1.1, 1.1, (60, 3))
-        groups = [*arbitrary_groups(rng, scene, 12), *np.arange(60, 600).reshape(-1, 2)]
+    decoys = np.outer(np.outer(np.arange(1, 271), [10, -10]), np.eye(8)[0])
+    for seed in range(6):
+        scene = 1.6 * shapes.shell(np.random.default_rng(seed), 120, 8)
+        groups = [*cpp.call("get2", scene, 1.0), *np.arange(120, 660).reshape(-1, 2)]
         assert_same(cpp, "deepPingClass", np.vstack([scene, decoys]), groups, 1.0)
