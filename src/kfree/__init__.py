@@ -6,6 +6,7 @@ from types import ModuleType
 from kfree import experiment
 from kfree._checks import RowError
 from kfree._cluster import cluster
+from kfree._kmeans import KMeansClustering, kmeans
 from kfree._metrics import EARTH_RADIUS
 from kfree._result import Clustering
 from kfree._scan import Scan, scan
@@ -13,10 +14,12 @@ from kfree._scan import Scan, scan
 __all__ = [
     "EARTH_RADIUS",
     "Clustering",
+    "KMeansClustering",
     "RowError",
     "Scan",
     "cluster",
     "experiment",
+    "kmeans",
     "scan",
 ]
 

@@ -18,6 +18,8 @@ from kfree._core.groups import Groups
 from kfree._core.rows import Rows
 from kfree._core.rule import Rule
 from kfree._core.team import Team
+from kfree._julia import get_random_points as get_random_points
+from kfree._julia import k_means_clustering as k_means_clustering
 from kfree._workers import open_team
 
 Group = NDArray[np.intp]

@@ -5,8 +5,8 @@
 #if defined(__x86_64__) && !defined(KFREE_PORTABLE)
 #define KFREE_X86 1
 #include <immintrin.h>
-#define KFREE_AVX2 __attribute__((target("avx2,bmi,popcnt")))
-#define KFREE_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi,popcnt")))
+#define KFREE_AVX2 __attribute__((target("avx2,fma,bmi,popcnt")))
+#define KFREE_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi,popcnt")))
 #endif
 
 namespace kfree {
@@ -40,6 +40,23 @@ struct Lanes {
     Lanes where_below(const Lanes &a, const Lanes &b, const Lanes &other) const;  // else this
     Lanes where_equal(const Lanes &a, const Lanes &b, const Lanes &other) const;
     unsigned below(const Lanes &other) const;  // bit l: this[l] < other[l]
+    Lanes if_below(const Lanes &other, const Lanes &yes, const Lanes &no) const;
+    // Adds step * step, fused where that is quicker. The one operation whose bits differ by
+    // target: only for filters, whose every doubt float64 settles.
+    void add_rough_square(const Lanes &step);
+    static constexpr int register_floats() { return WIDTH; }
+
+    // The lanes folded into one float, in the same order at every width.
+    typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
+#define KFREE_FOLD(name, BOTH)                                           \
+    float name() const {                                                 \
+        auto both = [](Quad a, Quad b) -> Quad { return BOTH; };         \
+        const Quad *quads = (const Quad *)part;                          \
+        Quad q = both(both(quads[0], quads[2]), both(quads[1], quads[3])); \
+        q = both(q, Quad{q[2], q[3], q[0], q[1]});                       \
+        return both(q, Quad{q[1], q[0], q[3], q[2]})[0];                 \
+    }
+    KFREE_FOLD(least, a < b ? a : b) KFREE_FOLD(most, a > b ? a : b) KFREE_FOLD(total, a + b)
 
 #define KFREE_OPERATOR(op)                                       \
     Lanes operator op(const Lanes &other) const {                \
@@ -61,7 +78,7 @@ struct Lanes {
 };
 
 // These must be compiled under their own target, or compilers take them apart lane by lane.
-#define KFREE_DEFINE(WIDTH, TARGET, BITS)                                                  \
+#define KFREE_DEFINE(WIDTH, TARGET, BITS, FUSED)                                           \
     template <> TARGET inline void Lanes<WIDTH>::fill(float value) {                       \
         KFREE_EACH part[i] = value - Register{};                                           \
     }                                                                                      \
@@ -94,26 +111,41 @@ struct Lanes {
             bits |= unsigned(BITS) << (i * WIDTH);                                         \
         }                                                                                  \
         return bits;                                                                       \
+    }                                                                                      \
+    template <> TARGET inline Lanes<WIDTH> Lanes<WIDTH>::if_below(                         \
+        const Lanes &other, const Lanes &yes, const Lanes &no) const {                     \
+        Lanes out;                                                                         \
+        KFREE_EACH out.part[i] = part[i] < other.part[i] ? yes.part[i] : no.part[i];       \
+        return out;                                                                        \
+    }                                                                                      \
+    template <> TARGET inline void Lanes<WIDTH>::add_rough_square(const Lanes &step) {     \
+        KFREE_EACH {                                                                       \
+            Register a = step.part[i], b = part[i];                                        \
+            part[i] = FUSED;                                                               \
+        }                                                                                  \
     }
 
 enum Isa { BASELINE, AVX2, AVX512 };
 
 #ifdef KFREE_X86
-KFREE_DEFINE(4, , _mm_movemask_ps(_mm_cmplt_ps(a, b)))
-KFREE_DEFINE(8, KFREE_AVX2, _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)))
-KFREE_DEFINE(16, KFREE_AVX512, _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ))
+KFREE_DEFINE(4, , _mm_movemask_ps(_mm_cmplt_ps(a, b)), a * a + b)
+KFREE_DEFINE(8, KFREE_AVX2, _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)),
+             _mm256_fmadd_ps(a, a, b))
+KFREE_DEFINE(16, KFREE_AVX512, _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), _mm512_fmadd_ps(a, a, b))
 constexpr int AVX2_FLOATS = 8, AVX512_FLOATS = 16;
 
 inline int best_isa() {
     if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512bw"))
         return AVX512;
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") ? AVX2 : BASELINE;
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return avx2 && __builtin_cpu_supports("bmi") ? AVX2 : BASELINE;
 }
 #else
 #define KFREE_AVX2
 #define KFREE_AVX512
-KFREE_DEFINE(4, , (a[0] < b[0]) | (a[1] < b[1]) << 1 | (a[2] < b[2]) << 2 | (a[3] < b[3]) << 3)
+KFREE_DEFINE(4, , (a[0] < b[0]) | (a[1] < b[1]) << 1 | (a[2] < b[2]) << 2 | (a[3] < b[3]) << 3,
+             a * a + b)
 constexpr int AVX2_FLOATS = 4, AVX512_FLOATS = 4;
 
 inline int best_isa() { return BASELINE; }
@@ -124,6 +156,13 @@ struct BaselineWidth { static constexpr int FLOATS = 4; };
 struct Avx2Width { static constexpr int FLOATS = AVX2_FLOATS; };
 struct Avx512Width { static constexpr int FLOATS = AVX512_FLOATS; };
 template <class Width> using Sixteen = Lanes<Width::FLOATS>;
+
+// Lets an extension object through Cython's `...` to a kernel that names its type.
+struct Borrowed {
+    void *object;
+    template <class Type> operator Type *() const { return static_cast<Type *>(object); }
+};
+inline Borrowed borrow(void *object) { return {object}; }
 
 // `flatten` inlines the whole kernel, which is how it comes under the target.
 #define KFREE_RUNNER(name, TARGET)                                         \

@@ -4,6 +4,7 @@
 #     vectorized(isa, scale[Baseline], scale[Avx2], scale[Avx512], values)
 #
 # Its first argument only selects the type. It returns an int, and neither allocates nor raises.
+# An extension object is passed as `borrow(<void*>self)`.
 
 cdef extern from "simd.h" namespace "kfree" nogil:
     enum: LANES
@@ -22,6 +23,13 @@ cdef extern from "simd.h" namespace "kfree" nogil:
         Sixteen[Width] where_equal(const Sixteen[Width]&, const Sixteen[Width]&,
                                    const Sixteen[Width]&)
         unsigned below(const Sixteen[Width]&)
+        Sixteen[Width] if_below(const Sixteen[Width]&, const Sixteen[Width]& yes,
+                                const Sixteen[Width]& no)
+        void add_rough_square(const Sixteen[Width]&)
+        int register_floats()
+        float least()
+        float most()
+        float total()
         Sixteen[Width] operator+(const Sixteen[Width]&)
         Sixteen[Width] operator+(const Line&)
         Sixteen[Width] operator+(float)
@@ -40,6 +48,7 @@ cdef extern from "simd.h" namespace "kfree" nogil:
     cppclass Avx512Width
 
     int best_isa()
+    void* borrow(void*)
     int vectorized "KFREE_VECTORIZED" (...)
 
 cdef extern from * nogil:
@@ -55,3 +64,25 @@ ctypedef fused Lanes:
     Avx512
 
 cdef int isa
+
+
+cdef inline Lanes loaded(Lanes* _, const Line* line) noexcept nogil:
+    cdef Lanes lanes
+    lanes.load(line.lane)
+    return lanes
+
+
+cdef inline Lanes filled(Lanes* _, float value) noexcept nogil:
+    cdef Lanes lanes
+    lanes.fill(value)
+    return lanes
+
+
+cdef inline int lane_of(Lanes lanes, float least) noexcept nogil:
+    """The first lane that holds the least value."""
+    return lowest_bit(~filled(&lanes, least).below(lanes))
+
+
+cdef inline float* floats(Line* lines) noexcept nogil:
+    """Consecutive lines as one array."""
+    return <float*>lines

@@ -1,0 +1,137 @@
+"""The nearest centre to a point: float32 lanes find it, and float64 settles the close calls."""
+
+import numpy as np
+
+cimport cython
+
+from kfree._core.frame cimport sketch
+from kfree._core.measure cimport distance
+from kfree._core.simd cimport Avx2, Avx512, Baseline, borrow, isa, vectorized
+from kfree._core.team cimport Job, Team, chunks
+
+cdef enum:
+    TASK_WORK = 1 << 27  # coordinates compared at worst; Ctrl-C is heard between tasks
+    BATCH = 256          # queries that meet a panel while it is in the cache
+    APART = 16           # spare numbers between workers, so that they share no cache line
+
+
+@cython.final
+cdef class Centres:
+    """The rows as centres. Several threads may search them at once."""
+
+    def __init__(self, Rows rows, Frame frame, Team team):
+        cdef int i
+        self.k, self.d, self.frame = rows.n, rows.d, frame
+        self.tree = LaneTree(rows, frame, rows.n > LANES, team)
+        self.exact.resize(<size_t>self.k * self.d)
+        for i in range(self.k):
+            rows.copy(i, self.centre(i))
+
+    def to_array(self):
+        return np.array(<double[:self.k, :self.d]>self.exact.data())
+
+    def nearest(self, Rows rows, double reach, Team team):
+        """Each row's nearest centre, the first of equals, or -1 if that is beyond reach."""
+        cdef Prediction job = Prediction()
+        if rows.d != self.d:
+            raise ValueError(f"the rows have {rows.d} columns, but the centres have {self.d}")
+        job.centres, job.rows, job.reach = self, rows, reach
+        job.by_tree = self.d < 24 and self.k > 1 << self.d or self.d <= 4
+        job.desks = Desks(team.size, min(rows.n, rows_per_task(self, BATCH)), self.d)
+        job.labels = labels = np.empty(rows.n, np.intp)
+        if rows.n:
+            with nogil:
+                team.run(job, chunks(rows.n, job.desks.size))
+        return labels
+
+    cdef bint is_nearer(self, const double* point, int one, int other) noexcept nogil:
+        cdef double far = distance(point, self.centre(one), self.d)
+        cdef double other_far = distance(point, self.centre(other), self.d)
+        return far < other_far or far == other_far and one < other
+
+    cdef float move(self, int slot, const double* to, float* spare) noexcept nogil:
+        """Returns at least how far it went, in the frame's unit. The boxes must be fitted again."""
+        cdef double* centre = self.centre(self.tree.numbers[slot])
+        cdef double drift = distance(centre, to, self.d) * self.frame.scale
+        cdef int j
+        for j in range(self.d):
+            centre[j] = to[j]
+            spare[j] = self.frame.coordinate(to[j], j)
+        self.tree.put(slot, spare)
+        return <float>drift * (1 + self.frame.error) + self.frame.least_slack
+
+
+cdef int rows_per_task(Centres centres, int most) noexcept nogil:
+    return min(most, BLOCK * chunks(TASK_WORK // BLOCK, <Py_ssize_t>centres.k * centres.d))
+
+
+@cython.final
+cdef class Desks:
+    """Room for each worker's queries."""
+
+    def __init__(self, int workers, int size, int d):
+        cdef size_t i
+        self.size, self.d = size, d
+        self.queries.resize(workers * size)
+        self.points.resize(self.queries.size() * d + workers * APART)
+        self.spares.resize(<size_t>workers * (d + APART))
+        for i in range(self.queries.size()):
+            self.queries[i].point = &self.points[i * d + i // size * APART]
+
+    cdef Query* queries_of(self, int worker) noexcept nogil:
+        return &self.queries[worker * self.size]
+
+    cdef double* spare_of(self, int worker) noexcept nogil:
+        return &self.spares[<size_t>worker * (self.d + APART)]
+
+
+@cython.final
+cdef class Prediction(Job):
+    cdef Centres centres
+    cdef Rows rows
+    cdef Desks desks
+    cdef double reach
+    cdef bint by_tree
+    cdef Py_ssize_t[::1] labels
+
+    cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
+        cdef int start = task * self.desks.size
+        return vectorized(isa, predict[Baseline], predict[Avx2], predict[Avx512],
+                          borrow(<void*>self), start, min(self.desks.size, self.rows.n - start), worker)
+
+
+cdef inline int predict(Lanes* _, Prediction job, int start, int count, int worker) noexcept nogil:
+    cdef Query* queries[BATCH]
+    cdef Query* query
+    cdef double* spare = job.desks.spare_of(worker)
+    cdef float reach = <float>min(job.reach * job.centres.frame.scale, 1e30)
+    cdef int i, panel, label
+    query = job.desks.queries_of(worker)
+    for i in range(count):
+        queries[i] = query + i
+        query[i].row, query[i].best, query[i].second = start + i, INFINITY, INFINITY
+        query[i].slack = sketch(_, job.centres.frame, job.rows, start + i, query[i].point, spare)
+    if not job.by_tree:
+        for panel in range(job.centres.tree.n_panels):
+            meet(_, job.centres.tree, panel, queries, count)
+
+    for i in range(count):
+        query = queries[i]
+        if job.by_tree:
+            label = search(_, job.centres, job.rows, query, reach, spare)
+        else:
+            label = decide(_, job.centres, job.rows, query, spare)
+        if label >= 0 and job.reach < INFINITY and is_beyond(job, query, label, reach, spare):
+            label = -1
+        job.labels[start + i] = label
+    return 0
+
+
+cdef inline bint is_beyond(Prediction job, Query* query, int label, float reach,
+                           double* spare) noexcept nogil:
+    if job.centres.frame.at_most(query.best, query.slack) < reach:
+        return False
+    if job.centres.frame.at_least(query.best, query.slack) > reach:
+        return True
+    return distance(job.rows.at(query.row, spare), job.centres.centre(label),
+                    job.rows.d) > job.reach

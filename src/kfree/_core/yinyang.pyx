@@ -1,0 +1,162 @@
+"""Yinyang bounds for many dimensions.
+
+Each row keeps an upper bound on the distance to its own centre, and a lower bound for each band
+of panels. It meets only the bands whose bound has sunk below its own.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libcpp.vector cimport vector
+
+from kfree._core.bounds cimport Bounds, Move, relabel
+from kfree._core.centres cimport Centres, Desks, Query, decide, meet, rows_per_task
+from kfree._core.frame cimport FLT_EPSILON, sketch
+from kfree._core.rows cimport Rows
+from kfree._core.simd cimport (LANES, Avx2, Avx512, Baseline, Lanes, Line, borrow, filled, floats,
+                               isa, loaded, lowest_bit, vectorized)
+from kfree._core.team cimport Team, chunks
+
+ctypedef Query* QueryPointer
+
+cdef enum:
+    TASK_ROWS = 256
+    BANDS_PER_COLUMN = 4  # so the bounds take at most twice the memory of float64 rows
+
+
+@cython.final
+cdef class Yinyang(Bounds):
+    cdef int n_bands, band_panels, width  # width: the lines that hold a float for each band
+    cdef vector[float] uppers
+    cdef vector[Line] lowers
+    cdef vector[int] bands          # of each centre
+    cdef vector[float] own_drifts   # of each centre
+    cdef vector[Line] band_drifts
+    cdef vector[QueryPointer] queues  # for each worker and band, the queries that must meet it
+    cdef vector[int] lengths
+
+    def __init__(self, Rows rows, Centres centres, Team team):
+        cdef int row, band, slot, n_panels = centres.tree.n_panels
+        Bounds.__init__(self, rows, centres, team)
+        self.per_task = min(rows.n, rows_per_task(centres, TASK_ROWS))
+        self.desks = Desks(team.size, self.per_task, rows.d)
+        self.band_panels = chunks(n_panels, BANDS_PER_COLUMN * rows.d)
+        self.n_bands = chunks(n_panels, self.band_panels)
+        self.width = chunks(self.n_bands, LANES)
+        self.uppers.resize(rows.n, INFINITY)
+        self.lowers.resize(<size_t>rows.n * self.width)
+        for row in range(rows.n):
+            for band in range(self.n_bands, self.width * LANES):
+                self.lowers_of(row)[band] = INFINITY
+        self.bands.resize(centres.k)
+        for slot in range(centres.k):
+            self.bands[centres.tree.numbers[slot]] = slot // LANES // self.band_panels
+        self.own_drifts.resize(centres.k)
+        self.band_drifts.resize(self.width)
+        self.queues.resize(<size_t>team.size * self.n_bands * self.per_task)
+        self.lengths.resize(team.size * (self.n_bands + LANES))
+
+    cdef inline float* lowers_of(self, int row) noexcept nogil:
+        return floats(&self.lowers[<size_t>row * self.width])
+
+    cdef int prepare(self) except -1 nogil:
+        cdef float* band_drifts = floats(&self.band_drifts[0])
+        cdef int band, slot, number
+        for band in range(self.n_bands):
+            band_drifts[band] = 0
+        for slot in range(self.centres.k):
+            number = self.centres.tree.numbers[slot]
+            band, self.own_drifts[number] = self.bands[number], floats(&self.drifts[0])[slot]
+            band_drifts[band] = max(band_drifts[band], self.own_drifts[number])
+        return 0
+
+    cdef int reassign(self, int start, int end, int worker, Move* moves) noexcept nogil:
+        return vectorized(isa, reassign[Baseline], reassign[Avx2], reassign[Avx512],
+                          borrow(<void*>self), start, end, worker, moves)
+
+    cdef void forget(self, int row) noexcept nogil:
+        cdef int band
+        self.uppers[row] = INFINITY
+        for band in range(self.n_bands):
+            self.lowers_of(row)[band] = 0
+
+
+cdef inline int reassign(Lanes* _, Yinyang self, int start, int end, int worker,
+                         Move* moves) noexcept nogil:
+    cdef Query* queries = self.desks.queries_of(worker)
+    cdef Query* query
+    cdef double* spare = self.desks.spare_of(worker)
+    cdef int row, i, line, band, label, count = 0, moved = 0
+    cdef unsigned hits
+    cdef Lanes upper
+    for row in range(start, end):
+        queries[count].row = row
+        count += loosen(_, self, row)
+
+    for i in range(count):  # its own band first: that tightens the upper bound
+        query = &queries[i]
+        query.slack = sketch(_, self.centres.frame, self.rows, query.row, query.point, spare)
+        query.best = query.second = INFINITY
+        enqueue(self, worker, self.bands[self.labels[query.row]], query)
+    meet_bands(_, self, worker)
+
+    for i in range(count):
+        query = &queries[i]
+        upper.fill(self.centres.frame.at_most(query.best, query.slack))
+        for line in range(self.width):
+            hits = loaded(_, <Line*>self.lowers_of(query.row) + line).below(upper)
+            while hits:
+                band, hits = line * LANES + lowest_bit(hits), hits & hits - 1
+                if band != self.bands[self.labels[query.row]]:
+                    enqueue(self, worker, band, query)
+    meet_bands(_, self, worker)
+
+    for i in range(count):
+        query = &queries[i]
+        label = decide(_, self.centres, self.rows, query, spare)
+        moved += relabel(self, query.row, label, &moves[moved])
+        self.uppers[query.row] = self.centres.frame.at_most(query.best, query.slack)
+        if query.latest >= 0:  # the winner no longer counts towards its band's bound
+            if self.band_panels > 1:
+                query.latest = min(query.latest, query.second)
+            self.lowers_of(query.row)[self.bands[label]] = self.centres.frame.at_least(
+                query.latest, query.slack)
+    return moved
+
+
+cdef inline bint loosen(Lanes* _, Yinyang self, int row) noexcept nogil:
+    """Allow for the drifts, rounding outward. Returns whether the label is now in doubt."""
+    cdef Line* lowers = <Line*>self.lowers_of(row)
+    cdef float upper = (self.uppers[row] + self.own_drifts[self.labels[row]]) * (1 + FLT_EPSILON)
+    cdef Lanes lower, least = filled(_, INFINITY)
+    cdef int line
+    for line in range(self.width):
+        lower = (loaded(_, &lowers[line]) - self.band_drifts[line]) * <float>(1 - FLT_EPSILON)
+        lower.store(lowers[line].lane)
+        least = least.min(lower)
+    self.uppers[row] = upper
+    return least.below(filled(_, upper)) != 0
+
+
+cdef inline void enqueue(Yinyang self, int worker, int band, Query* query) noexcept nogil:
+    cdef int* length = &self.lengths[worker * (self.n_bands + LANES) + band]
+    self.queues[(<size_t>worker * self.n_bands + band) * self.per_task + length[0]] = query
+    length[0] += 1
+
+
+cdef inline void meet_bands(Lanes* _, Yinyang self, int worker) noexcept nogil:
+    """Empty the queues, and renew the lower bounds of the bands that were met."""
+    cdef int* lengths = &self.lengths[worker * (self.n_bands + LANES)]
+    cdef Query** queue
+    cdef float* lower
+    cdef float bound
+    cdef int band, panel, first, i
+    for band in range(self.n_bands):
+        queue = &self.queues[(<size_t>worker * self.n_bands + band) * self.per_task]
+        first = band * self.band_panels
+        for panel in range(first, min(first + self.band_panels, self.centres.tree.n_panels)):
+            meet(_, self.centres.tree, panel, queue, lengths[band])
+            for i in range(lengths[band]):
+                lower = &self.lowers_of(queue[i].row)[band]
+                bound = self.centres.frame.at_least(queue[i].latest, queue[i].slack)
+                lower[0] = bound if panel == first else min(bound, lower[0])
+        lengths[band] = 0

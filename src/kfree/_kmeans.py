@@ -1,0 +1,171 @@
+"""Plain k-means, for when the number of groups is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kfree._checks import Floats, RowError, as_count, as_points, as_weights
+from kfree._core.centres import Centres
+from kfree._core.frame import Frame
+from kfree._core.hamerly import Hamerly
+from kfree._core.lloyd import Lloyd
+from kfree._core.measure import Measure
+from kfree._core.rows import Rows
+from kfree._core.seeding import TRIALS, Seeding
+from kfree._core.team import Team
+from kfree._core.yinyang import Yinyang
+from kfree._result import Clustering
+from kfree._workers import open_team
+
+FEW_COLUMNS = 4  # up to here, most centres are too far from a cluster to matter to it
+MANY_SEEDS = 128  # from here, sorting the rows into a tree takes less time than it saves
+HUGE = 2.0**980  # 2 ** 31 larger coordinates could overflow a sum
+LIGHT = 2.0**-40  # unless they weigh this little
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KMeansClustering(Clustering):
+    """What `kmeans` returns. Its `radius` is None."""
+
+    inertia: float  # the weighted sum of squared distances to the centres
+    n_iter: int  # rounds; the last changed no label, unless it was round `max_iter`
+
+
+def kmeans(
+    points: ArrayLike,
+    k: int,
+    *,
+    init: ArrayLike | None = None,
+    seed: int | None = 0,
+    max_iter: int = 5000,
+    weights: ArrayLike | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> KMeansClustering:
+    """Exactly k groups by Lloyd's algorithm, run until no label changes.
+
+    Args:
+        points: (n, d) numbers, or (n,) for points on a line.
+        k: from 1 to the number of distinct points.
+        init: (k, d) starting centres, whose order the groups keep. By default the start is greedy
+            k-means++, and group 0 is the heaviest.
+        seed: for k-means++; None draws a new start each time.
+        max_iter: the most rounds.
+        weights: (n,) masses in the means. A row of weight 0 only joins its nearest centre.
+        workers: the most threads; by default one for each core. The result is the same for any.
+        progress: show a progress bar.
+    """
+    array = as_points(points)
+    masses = as_weights(weights, len(array))
+    k, max_iter = as_count(k, "k", 1), as_count(max_iter, "max_iter", 1)
+    seed = None if seed is None else as_count(seed, "seed", 0)
+    start = None if init is None else _as_init(init, k, array.shape[1])
+    largest = max(largest_of(array), 0 if start is None else largest_of(start))
+    shares = _as_shares(masses, len(array), largest)
+    weighty = slice(None) if shares is None or shares.all() else shares > 0
+    fitted, shares = array[weighty], None if shares is None else shares[weighty]
+    _require_distinct(fitted, k, "points" if len(fitted) == len(array) else "points with weight")
+
+    with open_team(workers, array.size, progress) as team:
+        rows = Rows(fitted, shares)
+        frame = Frame(rows, largest)
+        if start is None:
+            team.begin("seeding")
+            pruned = rows.d <= FEW_COLUMNS and k >= MANY_SEEDS
+            draws = np.random.default_rng(seed).random((k, TRIALS))
+            start = fitted[Seeding(rows, frame, pruned, team).choose(draws)]
+        centres = Centres(Rows(start), frame, team)
+        lloyd = Lloyd((Hamerly if rows.d <= FEW_COLUMNS else Yinyang)(rows, centres, team))
+        n_iter = _converge(lloyd, k, max_iter, team)
+
+        labels = np.empty(len(array), np.intc)
+        labels[weighty] = lloyd.labels()
+        if len(fitted) < len(array):
+            weightless = np.logical_not(weighty)
+            labels[weightless] = centres.nearest(Rows(array[weightless]), np.inf, team)
+        with np.errstate(over="ignore"):
+            squares = lloyd.distances() ** 2
+            inertia = float((squares if masses is None else squares * masses[weighty]).sum())
+        means = centres.to_array()
+        radii, representatives = Measure(Rows(array), labels, k, team).find_radii(means)
+
+    sizes = np.bincount(labels, minlength=k)
+    totals = sizes.astype(float) if masses is None else np.bincount(labels, masses, k)
+    order = np.argsort(-totals, kind="stable") if init is None else np.arange(k)
+    return KMeansClustering(
+        labels=np.argsort(order).take(labels),
+        centers=means[order],
+        radii=radii[order],
+        sizes=sizes[order],
+        weights=totals[order],
+        representatives=representatives[order].astype(np.intp),
+        metric="euclidean",
+        radius=None,
+        inertia=inertia,
+        n_iter=n_iter,
+    )
+
+
+def largest_of(array: Floats) -> float:
+    """The largest magnitude, without a copy."""
+    return float(max(array.max(initial=0), -array.min(initial=0)))
+
+
+def _converge(lloyd: Lloyd, k: int, max_iter: int, team: Team) -> int:
+    """Returns the number of rounds."""
+    for n_iter in range(1, max_iter + 1):
+        team.begin(f"round {n_iter}")
+        if not lloyd.assign():
+            break
+        while lloyd.update():
+            _fill_empty(lloyd, k)
+    return n_iter
+
+
+def _fill_empty(lloyd: Lloyd, k: int) -> None:
+    """Give empty clusters the rows that are farthest from their centres."""
+    labels, distances = lloyd.labels(), lloyd.distances()
+    sizes = np.bincount(labels, minlength=k)
+    empty = np.flatnonzero(sizes == 0)
+    distances[sizes[labels] == 1] = -1
+    nearest_taken = np.partition(distances, -len(empty))[-len(empty)]
+    far: NDArray[np.intp] = np.flatnonzero((distances >= nearest_taken) & (distances > 0))
+    _, first = np.unique(-distances[far], return_index=True)  # identical rows make one cluster
+    for row, cluster in zip(far[first], empty, strict=False):
+        lloyd.give(row, cluster)
+
+
+def _as_init(init: ArrayLike, k: int, d: int) -> Floats:
+    expected = f"init must be an array of centres of the shape ({k}, {d})"
+    if isinstance(init, str):
+        raise ValueError(f"{expected}, or None for k-means++, not {init!r}")
+    try:
+        start = as_points(init)
+    except RowError as error:
+        raise ValueError(f"init, {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{expected}: {error}") from None
+    if start.shape != (k, d):
+        raise ValueError(f"{expected}, not {np.shape(init)}")
+    return start
+
+
+def _as_shares(masses: Floats | None, n: int, largest: float) -> Floats | None:
+    """The weights times a power of two, such that no weighted sum overflows."""
+    if masses is None:
+        return np.full(n, LIGHT) if largest > HUGE else None
+    _, exponent = np.frexp(largest_of(masses))
+    return np.ldexp(masses, -exponent) * (LIGHT if largest > HUGE else 1)
+
+
+def _require_distinct(points: Floats, k: int, name: str) -> None:
+    """It stops at the k-th distinct row, which is nearly always among the first few."""
+    seen: set[bytes] = set()
+    step = max(k, 2**12 // max(1, points.shape[1]))
+    for start in range(0, len(points), step):
+        rows = points[start : start + step] + 0.0  # -0.0 becomes 0.0
+        seen.update(rows.view(f"V{rows[0].nbytes}").ravel().tolist())
+        if len(seen) >= k:
+            return
+    raise ValueError(f"k must be at most the number of distinct {name}, {len(seen)}, not {k}")
