@@ -99,13 +99,15 @@ LISTED_RATIOS: dict[str, Callable[[Score], float]] = {
 def default_cases() -> list[Case]:
     """Generated sets, and two that scikit-learn ships."""
     pixels = load_sample_image("flower.jpg")[::2, ::2].reshape(-1, 3)
+    # Of low intrinsic dimension: in round clumps of 384, any mean beats any data point by far.
+    directions = (common.uniform(10_000, 8) - 0.5) @ (common.uniform(8, 384, seed=1) - 0.5)
     return [
         Case("uniform", common.uniform(50_000), "euclidean", common.radius_for(50_000)),
         Case("clumped", common.clumped(50_000, 3), "euclidean", 0.03),
         Case("places", common.places(50_000), "haversine", 25_000),
         Case("flower_rgb", pixels.astype(np.float64), "euclidean", 10),
         Case("digits", load_digits().data, "euclidean", 26),
-        Case("embeddings", common.embeddings(10_000), "cosine", 0.18),
+        Case("directions", directions, "cosine", 0.1),
     ]
 
 
@@ -194,7 +196,7 @@ def plot(scores: list[Score], path: Path) -> None:
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.set(xscale="log", xlabel="time ÷ the fastest peer's", ylabel="groups ÷ the best peer's")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(title="dot: one set\ndiamond: geometric mean")
+    figure.legend(loc="outside right upper", title="dot: one set\ndiamond: geometric mean")
     figure.savefig(path, dpi=130)
 
 

@@ -13,6 +13,7 @@ EARTH_RADIUS = 6_371_008.8
 PI = 4 * np.arctan(Wide(1))
 EPSILON = np.finfo(np.float64).eps
 SMALLEST = np.finfo(np.float64).smallest_subnormal
+LARGEST = np.finfo(np.float64).max
 METRICS = ["euclidean", "haversine", "cosine"]
 
 
@@ -75,11 +76,12 @@ def _assert_radii(result, groups, distances):
     assert (result.radii <= result.radius).all()
     assert (reach <= straight(result.radius, result.metric) + rounding).all()
     stated = straight(result.radii, result.metric)
-    representable = reach <= np.finfo(np.float64).max
-    assert (abs(stated - reach) <= rounding)[representable].all()
+    assert (abs(stated - reach) <= rounding)[reach <= LARGEST].all()
 
+    # Distances beyond float64 are all infinite, so none of them is the nearer.
+    nearest = np.minimum(distances[result.representatives], LARGEST)
+    assert (nearest <= groups.min(distances) + rounding).all()
     assert np.array_equal(result.labels[result.representatives], np.arange(result.n_clusters))
-    assert (distances[result.representatives] <= groups.min(distances) + rounding).all()
 
 
 def _assert_means(groups, rows, masses, centres, on_sphere):

@@ -5,13 +5,12 @@ import pytest
 
 import kfree
 import shapes
-from contract import METRICS, assert_identical, checked_cluster, partition
+from contract import LARGEST, METRICS, assert_identical, checked_cluster, partition
 from layouts import LAYOUTS, whole_points
 
 pytestmark = pytest.mark.parametrize("effort", [0, 1])
 
 RADII = {"euclidean": 9, "haversine": 1e6, "cosine": 1e-3}
-LARGEST = np.finfo(np.float64).max
 
 
 @pytest.mark.parametrize("metric", METRICS)
