@@ -1,12 +1,15 @@
 """What k-means remembers of distances, so that a round need not measure most of them again."""
 
+from kfree._core.simd cimport LANES
+from kfree._core.team cimport chunks
+
 
 cdef class Bounds(Job):
     """Bounds only save work: every label is the nearest centre by float64, the first of equals."""
 
     def __init__(self, Rows rows, Centres centres, Team team):
         self.rows, self.centres, self.team = rows, centres, team
-        self.labels.resize(rows.n)
+        self.labels.resize(chunks(rows.n, LANES) * LANES)
         self.drifts.resize(centres.tree.n_panels)
 
     cdef int prepare(self) except -1 nogil:

@@ -58,11 +58,11 @@ cdef class Centres:
             centre[j] = to[j]
             spare[j] = self.frame.coordinate(to[j], j)
         self.tree.put(slot, spare)
-        return <float>drift * (1 + self.frame.error) + self.frame.least_slack
+        return <float>drift * self.frame.grow + self.frame.least_slack
 
 
 cdef int rows_per_task(Centres centres, int most) noexcept nogil:
-    return min(most, BLOCK * chunks(TASK_WORK // BLOCK, <Py_ssize_t>centres.k * centres.d))
+    return min(most, LANES * chunks(TASK_WORK // LANES, <Py_ssize_t>centres.k * centres.d))
 
 
 @cython.final
@@ -110,7 +110,8 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
     for i in range(count):
         queries[i] = query + i
         query[i].row, query[i].best, query[i].second = start + i, INFINITY, INFINITY
-        query[i].slack = sketch(_, job.centres.frame, job.rows, start + i, query[i].point, spare)
+        query[i].slack = sketch(_, job.centres.frame, job.rows, start + i, query[i].point, spare,
+                                job.rows.d)
     if not job.by_tree:
         for panel in range(job.centres.tree.n_panels):
             meet(_, job.centres.tree, panel, queries, count)

@@ -24,7 +24,7 @@ cdef class Frame:
         cdef vector[double] sample
         frexp(largest, &exponent)
         self.d, self.scale = d, ldexp(1, min(TOP_EXPONENT - exponent, MOST_GROWTH))
-        self.error = (d + 16) * FLT_EPSILON / 2
+        self.grow, self.shrink = 1 + (d + 16) * FLT_EPSILON / 2, 1 - (d + 16) * FLT_EPSILON / 2
         self.least_slack, self.longest = ldexp(1, -50), ldexp(1, 55)
 
         sample.resize(count * d)

@@ -5,7 +5,7 @@ it what the centres in reach have drifted, and a row whose margin is spent looks
 """
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libcpp.vector cimport vector
 
 from kfree._core.bounds cimport Bounds, Move, relabel
@@ -14,7 +14,7 @@ from kfree._core.frame cimport FLT_EPSILON, sketch, slack_of
 from kfree._core.lanetree cimport panel_gaps2, panels_within
 from kfree._core.rows cimport Rows
 from kfree._core.simd cimport (LANES, Avx2, Avx512, Baseline, Lanes, Line, borrow, filled, floats,
-                               isa, lane_of, loaded, vectorized)
+                               isa, loaded, lowest_bit, vectorized)
 from kfree._core.team cimport Team, chunks
 
 cdef enum:
@@ -32,7 +32,7 @@ cdef struct Neighbourhood:
 
 @cython.final
 cdef class Hamerly(Bounds):
-    cdef vector[float] margins
+    cdef vector[Line] margins
     # A row's span is the distance to its own centre plus that to the next, as its margin has them.
     # A centre that stays farther than that from the row's own cannot spoil the margin.
     cdef vector[float] spans
@@ -43,10 +43,13 @@ cdef class Hamerly(Bounds):
     cdef bint recounting
 
     def __init__(self, Rows rows, Centres centres, Team team):
+        cdef size_t row
         Bounds.__init__(self, rows, centres, team)
         self.per_task = rows_per_task(centres, TASK_ROWS)
         self.desks = Desks(team.size, BATCH, rows.d)
-        self.margins.resize(rows.n, -1)
+        self.margins.resize(chunks(rows.n, LANES))
+        for row in range(self.labels.size()):
+            floats(&self.margins[0])[row] = -1 if row < <size_t>rows.n else NAN
         self.spans.resize(rows.n)
         self.widest.resize(<size_t>team.size * centres.k)
         self.widest[0] = INFINITY  # every row starts in cluster 0
@@ -68,7 +71,7 @@ cdef class Hamerly(Bounds):
                           borrow(<void*>self), start, end, worker, moves)
 
     cdef void forget(self, int row) noexcept nogil:
-        self.margins[row] = -1
+        floats(&self.margins[0])[row] = -1
 
 
 cdef inline int survey(Lanes* _, Hamerly self, int start, int end, int worker) noexcept nogil:
@@ -89,7 +92,7 @@ cdef inline int survey(Lanes* _, Hamerly self, int start, int end, int worker) n
 
         self.centres.tree.get(slot, query.point)
         query.best = self.centres.frame.limit(
-            near.reach, slack_of(_, self.centres.frame, query.point))
+            near.reach, slack_of(_, self.centres.frame, query.point, self.rows.d))
         count = panels_within(_, self.centres.tree, query.point, query.best, NULL, near.panels,
                               MOST_NEAR)
         if count < 0:
@@ -110,61 +113,85 @@ cdef inline int survey(Lanes* _, Hamerly self, int start, int end, int worker) n
 cdef inline int reassign(Lanes* _, Hamerly self, int start, int end, int worker,
                          Move* moves) noexcept nogil:
     cdef int spent[TASK_ROWS]
-    cdef Query* queries = self.desks.queries_of(worker)
-    cdef double* spare = self.desks.spare_of(worker)
     cdef float* widest = &self.widest[<size_t>worker * self.centres.k]
-    cdef float* margins = self.margins.data()
-    cdef const float* threats = self.threats.data()
-    cdef const int* labels = self.labels.data()
-    cdef int row, i, batch, label, count = 0, moved = 0
-    for row in range(start, end):
-        margins[row] -= threats[labels[row]]
-        spent[count] = row
-        count += margins[row] < 0
+    cdef Lanes threats
+    cdef int line, row, batch, size, count = 0, moved = 0
+    for line in range(start // LANES, chunks(end, LANES)):
+        threats.gather(self.threats.data(), &self.labels[line * LANES])
+        (loaded(_, &self.margins[line]) - threats).store(self.margins[line].lane)
+    for line in range(start // LANES, chunks(end, LANES)):
+        count += loaded(_, &self.margins[line]).list_negative(line * LANES, &spent[count])
 
     for batch in range(chunks(count, BATCH)):
-        for i in range(min(BATCH, count - batch * BATCH)):
-            queries[i].row = row = spent[batch * BATCH + i]
-            queries[i].slack = sketch(_, self.centres.frame, self.rows, row, queries[i].point, spare)
-        for i in range(min(BATCH, count - batch * BATCH)):
-            row, label = queries[i].row, renew(_, self, &queries[i], spare)
-            moved += relabel(self, row, label, &moves[moved])
-            widest[label] = max(widest[label], self.spans[row])
+        size = min(BATCH, count - batch * BATCH)
+        if self.rows.d == 2:
+            moved += renew(_, self, &spent[batch * BATCH], size, worker, moves + moved, 2)
+        elif self.rows.d == 3:
+            moved += renew(_, self, &spent[batch * BATCH], size, worker, moves + moved, 3)
+        else:
+            moved += renew(_, self, &spent[batch * BATCH], size, worker, moves + moved, self.rows.d)
     if self.recounting:
         for row in range(start, end):
-            widest[labels[row]] = max(widest[labels[row]], self.spans[row])
+            widest[self.labels[row]] = max(widest[self.labels[row]], self.spans[row])
     return moved
 
 
-cdef inline int renew(Lanes* _, Hamerly self, Query* query, double* spare) noexcept nogil:
-    """Measure the row's margin and span afresh. Returns its nearest centre."""
-    cdef const Neighbourhood* near = &self.near[self.labels[query.row]]
+cdef inline int renew(Lanes* _, Hamerly self, const int* rows, int count, int worker, Move* moves,
+                      int d) noexcept nogil:
+    """Measure labels, margins and spans afresh: in short loops, whose steps can overlap."""
+    cdef Query* queries = self.desks.queries_of(worker)
+    cdef double* spare = self.desks.spare_of(worker)
+    cdef float* widest = &self.widest[<size_t>worker * self.centres.k]
+    cdef const Neighbourhood* nears[BATCH]
+    cdef float slacks[BATCH]
+    cdef float owns[BATCH]
+    cdef float others[BATCH]
+    cdef unsigned winners[BATCH]
+    cdef int labels[BATCH]
+    cdef int i, lane, moved = 0
+    cdef float outside
+    for i in range(count):
+        nears[i] = &self.near[self.labels[rows[i]]]
+        slacks[i] = sketch(_, self.centres.frame, self.rows, rows[i], queries[i].point, spare, d)
+    for i in range(count):
+        winners[i] = scan(_, self, nears[i], &queries[i], &owns[i], &others[i], d)
+    for i in range(count):
+        owns[i] = self.centres.frame.at_most(owns[i], slacks[i])
+        others[i] = self.centres.frame.at_least(others[i], slacks[i])
+
+    for i in range(count):
+        if owns[i] < others[i] and not winners[i] & winners[i] - 1:
+            lane = lowest_bit(winners[i])
+            labels[i] = self.centres.tree.numbers[
+                nears[i].panels[<int>queries[i].gaps2.lane[lane]] * LANES + lane]
+            # The centres that it has not met are beyond the reach of its old one.
+            outside = nears[i].reach * <float>0.5
+            if labels[i] == self.labels[rows[i]]:
+                outside = nears[i].reach - owns[i]
+            others[i] = max(owns[i], min(others[i], outside))
+        else:
+            queries[i].row, queries[i].slack = rows[i], slacks[i]
+            labels[i] = search(_, self.centres, self.rows, &queries[i], owns[i], spare)
+            owns[i] = others[i] = self.centres.frame.at_most(queries[i].best, slacks[i])
+    for i in range(count):
+        floats(&self.margins[0])[rows[i]] = others[i] - owns[i]
+        self.spans[rows[i]] = others[i] + owns[i]
+        if others[i] + owns[i] > widest[labels[i]]:
+            widest[labels[i]] = others[i] + owns[i]
+        moved += relabel(self, rows[i], labels[i], &moves[moved])
+    return moved
+
+
+cdef inline unsigned scan(Lanes* _, Hamerly self, const Neighbourhood* near, Query* query,
+                          float* own2, float* other2, int d) noexcept nogil:
+    """The two least gap2 nearby. Returns the lanes of the least, whose place is in the query."""
     cdef Lanes gaps2, best = filled(_, INFINITY), second = best, places = filled(_, 0)
-    cdef float least, own = INFINITY, other = 0
-    cdef int i, lane, label = -1
-    cdef Line place
+    cdef int i
     for i in range(near.count):
-        gaps2 = panel_gaps2(_, self.centres.tree.panel(near.panels[i]), self.rows.d, query.point)
+        gaps2 = panel_gaps2(_, self.centres.tree.panel(near.panels[i]), d, query.point)
         places = gaps2.if_below(best, filled(_, i), places)
         second, best = second.min(best.max(gaps2)), best.min(gaps2)
-
-    if near.count > 0:
-        least = best.least()
-        lane = lane_of(best, least)
-        places.store(place.lane)
-        label = self.centres.tree.numbers[near.panels[<int>place.lane[lane]] * LANES + lane]
-        own = self.centres.frame.at_most(least, query.slack)
-        second = loaded(_, &ONE_HOT[lane]).if_below(filled(_, 1), best, second)
-        other = self.centres.frame.at_least(second.least(), query.slack)
-        # Centres outside the neighbourhood are as far as its reach from the row's old centre.
-        other = min(other, near.reach - own if label == self.labels[query.row] else near.reach / 2)
-    if not own < other:
-        label = search(_, self.centres, self.rows, query, own, spare)
-        own = other = self.centres.frame.at_most(query.best, query.slack)
-    self.margins[query.row], self.spans[query.row] = other - own, other + own
-    return label
-
-
-cdef Line ONE_HOT[LANES]
-for hot in range(LANES):
-    ONE_HOT[hot].lane[hot] = 1
+    places.store(query.gaps2.lane)
+    own2[0] = best.least()
+    other2[0] = filled(_, own2[0]).if_below(best, best, second).least()
+    return filled(_, own2[0]).below(best) ^ (1 << LANES) - 1

@@ -122,19 +122,19 @@ cdef class Builder(Job):
     cdef int copy(self, int start, int end) except -1 nogil:
         cdef vector[double] spare
         cdef vector[float] point
-        cdef int i
-        spare.resize(self.tree.d)
-        point.resize(self.tree.d)
+        cdef int i, d = self.tree.d
+        spare.resize(d)
+        point.resize(d)
         for i in range(start, end):
             if self.step == SKETCH:
                 self.keys[i] = i
-                sketch(<Baseline*>NULL, self.frame, self.rows, i, self.point(i), spare.data())
+                sketch(<Baseline*>NULL, self.frame, self.rows, i, self.point(i), spare.data(), d)
             elif self.keys.size():
                 self.tree.numbers[i] = <uint32_t>self.keys[i]
                 self.tree.put(i, self.point(i))
             else:
                 self.tree.numbers[i] = i
-                sketch(<Baseline*>NULL, self.frame, self.rows, i, point.data(), spare.data())
+                sketch(<Baseline*>NULL, self.frame, self.rows, i, point.data(), spare.data(), d)
                 self.tree.put(i, point.data())
         return 0
 

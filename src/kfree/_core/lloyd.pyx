@@ -10,7 +10,7 @@ from kfree._core.centres cimport Centres
 from kfree._core.measure cimport distance
 from kfree._core.rows cimport Rows
 from kfree._core.simd cimport floats
-from kfree._core.sums cimport Sums
+from kfree._core.sums cimport Sums, Term
 from kfree._core.team cimport Job, Team, chunks
 
 cdef enum:
@@ -35,6 +35,7 @@ cdef class Lloyd(Job):
     cdef vector[int] slots            # of each centre in the tree
     cdef vector[vector[Move]] moves   # of each task, since the last update
     cdef vector[Move] buffers
+    cdef vector[Term] terms
     cdef vector[char] stale           # clusters to be summed from nothing
     cdef Py_ssize_t n_tasks, n_moved, shares
     cdef bint summed
@@ -47,6 +48,7 @@ cdef class Lloyd(Job):
         self.n_tasks = chunks(self.rows.n, bounds.per_task)
         self.moves.resize(self.n_tasks)
         self.buffers.resize(self.team.size * bounds.per_task)
+        self.terms.resize(2 * self.buffers.size())
         self.stale.resize(k, True)
         self.slots.resize(k)
         for slot in range(k):
@@ -69,7 +71,7 @@ cdef class Lloyd(Job):
         """Move a row, between two updates, to a cluster that is empty."""
         cdef Move move
         relabel(self.bounds, row, cluster, &move)
-        self.moves[0].push_back(move)
+        self.moves[row // self.bounds.per_task].push_back(move)
         self.bounds.forget(row)
 
     def update(self):
@@ -121,29 +123,34 @@ cdef class Lloyd(Job):
 
     cdef int update_share(self, int first, int last, int worker) except -1 nogil:
         """Each cluster takes its rows in one order, however the clusters are shared out."""
-        cdef double* spare = self.bounds.desks.spare_of(worker)
         cdef const int* labels = self.bounds.labels.data()
-        cdef Py_ssize_t task
+        cdef Py_ssize_t task, size = self.bounds.per_task
+        cdef Term* terms = &self.terms[2 * worker * size]
         cdef Move move
-        cdef int row
+        cdef int row, count
         for task in range(self.n_tasks):
+            count = 0
             for move in self.moves[task]:
                 if first <= move.source < last:
-                    self.sums.add(move.source, move.row, -1, spare)
+                    terms[count], count = Term(move.row, move.source, -1), count + 1
                 if first <= labels[move.row] < last:
-                    self.sums.add(labels[move.row], move.row, 1, spare)
-            self.team.poll(worker, self.moves[task].size() * self.rows.d)
+                    terms[count], count = Term(move.row, labels[move.row], 1), count + 1
+            self.add(terms, count, worker)
 
         while not self.move_centres(first, last, worker):
             for task in range(self.n_tasks):
-                for row in range(task * self.bounds.per_task,
-                                 min(self.rows.n, (task + 1) * self.bounds.per_task)):
+                count = 0
+                for row in range(task * size, min(self.rows.n, (task + 1) * size)):
                     if first <= labels[row] < last and self.stale[labels[row]]:
-                        self.sums.add(labels[row], row, 1, spare)
-                self.team.poll(worker, self.bounds.per_task * self.rows.d)
+                        terms[count], count = Term(row, labels[row], 1), count + 1
+                self.add(terms, count, worker)
             for row in range(first, last):
                 self.stale[row] = False
         return 0
+
+    cdef inline int add(self, const Term* terms, int count, int worker) except -1 nogil:
+        self.sums.add(terms, count, self.bounds.desks.spare_of(worker))
+        return self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
 
     cdef bint move_centres(self, int first, int last, int worker) noexcept nogil:
         """Returns whether it moved them all; those that are stale it leaves cleared."""

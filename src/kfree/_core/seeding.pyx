@@ -106,7 +106,7 @@ cdef class Seeding(Job):
             trial.row = self.tree.numbers[self.draw(draws[t])]
             trial.point = &self.points[t * self.rows.d]
             trial.blur2 = (BLUR * sketch(<Baseline*>NULL, self.frame, self.rows, trial.row,
-                                         trial.point, self.spare.data())) ** 2
+                                         trial.point, self.spare.data(), self.rows.d)) ** 2
 
     cdef int draw(self, double fraction) noexcept nogil:
         """The slot at that fraction of all the chances."""

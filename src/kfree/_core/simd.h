@@ -44,6 +44,20 @@ struct Lanes {
     // Adds step * step, fused where that is quicker. The one operation whose bits differ by
     // target: only for filters, whose every doubt float64 settles.
     void add_rough_square(const Lanes &step);
+    void gather(const float *table, const int *indices) {
+        float values[LANES];
+        for (int l = 0; l < LANES; ++l) values[l] = table[indices[l]];
+        load(values);
+    }
+    // Writes first + l for each lane l that is negative, and returns how many. It may write 16.
+    int list_negative(int first, int *out) const {
+        Lanes zero;
+        zero.fill(0);
+        int count = 0;
+        for (unsigned bits = below(zero); bits; bits &= bits - 1)
+            out[count++] = first + __builtin_ctz(bits);
+        return count;
+    }
     static constexpr int register_floats() { return WIDTH; }
 
     // The lanes folded into one float, in the same order at every width.
@@ -132,6 +146,16 @@ KFREE_DEFINE(4, , _mm_movemask_ps(_mm_cmplt_ps(a, b)), a * a + b)
 KFREE_DEFINE(8, KFREE_AVX2, _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)),
              _mm256_fmadd_ps(a, a, b))
 KFREE_DEFINE(16, KFREE_AVX512, _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), _mm512_fmadd_ps(a, a, b))
+template <> KFREE_AVX512 inline void Lanes<16>::gather(const float *table, const int *indices) {
+    part[0] = _mm512_mask_i32gather_ps(Register{}, 0xffff, _mm512_loadu_si512(indices), table, 4);
+}
+template <> KFREE_AVX512 inline int Lanes<16>::list_negative(int first, int *out) const {
+    __mmask16 hits = _mm512_cmp_ps_mask(part[0], Register{}, _CMP_LT_OQ);
+    __m512i lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    lanes = _mm512_add_epi32(lanes, _mm512_set1_epi32(first));
+    _mm512_storeu_si512(out, _mm512_maskz_compress_epi32(hits, lanes));
+    return __builtin_popcount(hits);
+}
 constexpr int AVX2_FLOATS = 8, AVX512_FLOATS = 16;
 
 inline int best_isa() {

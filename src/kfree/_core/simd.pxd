@@ -26,6 +26,8 @@ cdef extern from "simd.h" namespace "kfree" nogil:
         Sixteen[Width] if_below(const Sixteen[Width]&, const Sixteen[Width]& yes,
                                 const Sixteen[Width]& no)
         void add_rough_square(const Sixteen[Width]&)
+        void gather(const float* table, const int* indices)
+        int list_negative(int first, int* out)
         int register_floats()
         float least()
         float most()

@@ -4,6 +4,11 @@ from libcpp.vector cimport vector
 from kfree._core.rows cimport Rows
 
 
+cdef struct Term:
+    int row, cluster
+    int sign  # -1 takes the row out
+
+
 cdef struct Tally:
     int size
     bint changed      # since its mean was last taken
@@ -18,7 +23,7 @@ cdef class Sums:
     cdef vector[double] numbers  # for each cluster: d sums and the mass, then their rounding errors
 
     cdef void clear(self, int cluster) noexcept nogil
-    cdef void add(self, int cluster, int row, int sign, double* spare) noexcept nogil
+    cdef void add(self, const Term* terms, int count, double* spare) noexcept nogil
     cdef bint mean(self, int cluster, double* out) noexcept nogil
 
     cdef inline double* of(self, int cluster) noexcept nogil:

@@ -5,9 +5,11 @@ on who has passed through, a far origin costs nothing, and identical rows are th
 """
 
 cimport cython
-from libc.math cimport fabs, fma
+from libc.math cimport fma
+from libc.stdint cimport INT64_MAX, int64_t
+from libc.string cimport memcpy
 
-from kfree._core.simd cimport Avx2, Avx512, Baseline, Lanes, isa, vectorized
+from kfree._core.simd cimport Avx2, Avx512, Baseline, Lanes, borrow, isa, vectorized
 
 cdef double SWAMPED = 2.0 ** -30  # a sum this far below a term that has left may have lost digits
 
@@ -25,18 +27,9 @@ cdef class Sums:
         for j in range(2 * (self.rows.d + 1)):
             self.of(cluster)[j] = 0
 
-    cdef void add(self, int cluster, int row, int sign, double* spare) noexcept nogil:
-        """Add the row, or take it out if the sign is -1."""
-        cdef const double* point = self.rows.at(row, spare)
-        cdef Tally* tally = &self.tallies[cluster]
-        cdef double mass = self.rows.mass(row)
-        cdef int j
-        vectorized(isa, add_row[Baseline], add_row[Avx2], add_row[Avx512],
-                   self.of(cluster), point, self.rows.d, sign * mass)
-        tally.size, tally.changed = tally.size + sign, True
-        if sign < 0:
-            tally.heaviest = max(tally.heaviest, mass)
-            tally.longest = max(tally.longest, mass * largest(point, self.rows.d))
+    cdef void add(self, const Term* terms, int count, double* spare) noexcept nogil:
+        vectorized(isa, add[Baseline], add[Avx2], add[Avx512],
+                   borrow(<void*>self), terms, count, spare)
 
     cdef bint mean(self, int cluster, double* out) noexcept nogil:
         """Returns false instead if the cluster must be cleared and summed again."""
@@ -51,11 +44,15 @@ cdef class Sums:
 
 
 cdef inline double largest(const double* values, int d) noexcept nogil:
-    cdef double most = 0
+    """The largest magnitude. Compilers vectorise this for integers alone."""
+    cdef int64_t bits, most = 0
+    cdef double result
     cdef int j
     for j in range(d):
-        most = max(most, fabs(values[j]))
-    return most
+        memcpy(&bits, &values[j], sizeof(double))
+        most = max(most, bits & INT64_MAX)
+    memcpy(&result, &most, sizeof(double))
+    return result
 
 
 cdef inline void accumulate(double* total, double* error, double term) noexcept nogil:
@@ -65,17 +62,36 @@ cdef inline void accumulate(double* total, double* error, double term) noexcept 
     error[0] += (before - (after - taken)) + (term - taken)
 
 
-cdef inline int add_row(Lanes* _, double* sums, const double* point, int d,
-                        double mass) noexcept nogil:
+cdef inline int add(Lanes* _, Sums self, const Term* terms, int count,
+                    double* spare) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        if self.rows.d == 2:  # a constant unrolls the loops
+            add_term(self, terms[i], spare, 2)
+        elif self.rows.d == 3:
+            add_term(self, terms[i], spare, 3)
+        else:
+            add_term(self, terms[i], spare, self.rows.d)
+    return 0
+
+
+cdef inline void add_term(Sums self, Term term, double* spare, int d) noexcept nogil:
+    cdef const double* point = self.rows.at(term.row, spare)
+    cdef Tally* tally = &self.tallies[term.cluster]
+    cdef double* sums = self.of(term.cluster)
     cdef double* errors = sums + d + 1
+    cdef double mass = term.sign * self.rows.mass(term.row)
     cdef int j
     for j in range(d):
         accumulate(&sums[j], &errors[j], mass * point[j])
     accumulate(&sums[d], &errors[d], mass)
-    if fabs(mass) != 1:
+    if self.rows.masses:
         for j in range(d):
             errors[j] += fma(mass, point[j], -(mass * point[j]))
-    return 0
+    tally.size, tally.changed = tally.size + term.sign, True
+    if term.sign < 0:
+        tally.heaviest = max(tally.heaviest, -mass)
+        tally.longest = max(tally.longest, -mass * largest(point, d))
 
 
 cdef inline int divide(Lanes* _, const double* sums, int d, double* out) noexcept nogil:

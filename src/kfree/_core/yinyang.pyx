@@ -88,13 +88,17 @@ cdef inline int reassign(Lanes* _, Yinyang self, int start, int end, int worker,
     cdef int row, i, line, band, label, count = 0, moved = 0
     cdef unsigned hits
     cdef Lanes upper
+    cdef bint doubts[TASK_ROWS]
+    for row in range(start, end):
+        doubts[row - start] = loosen(_, self, row)
     for row in range(start, end):
         queries[count].row = row
-        count += loosen(_, self, row)
+        count += doubts[row - start]
 
     for i in range(count):  # its own band first: that tightens the upper bound
         query = &queries[i]
-        query.slack = sketch(_, self.centres.frame, self.rows, query.row, query.point, spare)
+        query.slack = sketch(_, self.centres.frame, self.rows, query.row, query.point, spare,
+                             self.rows.d)
         query.best = query.second = INFINITY
         enqueue(self, worker, self.bands[self.labels[query.row]], query)
     meet_bands(_, self, worker)
@@ -126,7 +130,8 @@ cdef inline int reassign(Lanes* _, Yinyang self, int start, int end, int worker,
 cdef inline bint loosen(Lanes* _, Yinyang self, int row) noexcept nogil:
     """Allow for the drifts, rounding outward. Returns whether the label is now in doubt."""
     cdef Line* lowers = <Line*>self.lowers_of(row)
-    cdef float upper = (self.uppers[row] + self.own_drifts[self.labels[row]]) * (1 + FLT_EPSILON)
+    cdef float upper = self.uppers[row] + self.own_drifts[self.labels[row]]
+    upper += upper * FLT_EPSILON
     cdef Lanes lower, least = filled(_, INFINITY)
     cdef int line
     for line in range(self.width):
