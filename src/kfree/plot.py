@@ -44,7 +44,8 @@ def groups(points: ArrayLike, result: Clustering, ax: Axes | None = None) -> Axe
     """Draw the points of a result by group, its centres and, for `cluster`, its circles.
 
     Neighbouring groups get different colours. Latitude and longitude are drawn as a map, one
-    dimension on a line, and more than two along their first two principal components.
+    dimension on a line, and more than two along their first two principal components. Circles
+    have the radius that was asked for; in a projection, each just holds its group's points.
     Returns the axes: `ax`, or those of a new figure.
     """
     points = as_points(points)
@@ -94,7 +95,7 @@ def _draw(ax: Axes, flat: _Flat, result: Clustering) -> None:
     n, k = len(flat.points), result.n_clusters
     dots: dict[str, Any] = {"linestyle": "none", "rasterized": n > MAX_VECTOR_MARKS}
     # One line of markers for each colour draws many times faster than a scatter.
-    size = np.clip(150 / math.sqrt(n), 0.6, 6)
+    size = np.clip(250 / math.sqrt(n), 0.8, 6)
     point_shades = shades[result.labels]
     for shade in np.unique(shades):
         x, y = flat.points[point_shades == shade].T
@@ -132,9 +133,14 @@ def _colour(centers: Floats) -> NDArray[np.intp]:
 
     chosen = [-1] * k
     for group in sorted(range(k), key=lambda group: -len(neighbours[group])):
-        taken = [chosen[other] for other in neighbours[group]]
+        # One neighbour of the same colour is worse than any number two steps away.
+        clashes = [0] * (len(COLORS) + 1)  # the last counts the groups with no colour yet
+        for other in neighbours[group]:
+            clashes[chosen[other]] += k
+            for beyond in neighbours[other][: len(COLORS)]:
+                clashes[chosen[beyond]] += 1
         in_turn = [(group + step) % len(COLORS) for step in range(len(COLORS))]
-        chosen[group] = min(in_turn, key=taken.count)
+        chosen[group] = min(in_turn, key=clashes.__getitem__)
     return np.array(chosen)
 
 
@@ -158,6 +164,11 @@ def _on_plane(ax: Axes, points: Floats, result: Clustering) -> _Flat:
         ax.set_yticks([])
     elif d > 2:
         points, centers = _project(ax, points, centers)
+        if len(radii):  # most of the radius lies out of the plane, so its circle would say nothing
+            radii = np.zeros_like(radii)
+            np.maximum.at(
+                radii[:, 0], result.labels, np.hypot(*(points - centers[result.labels]).T)
+            )
     if d > 1 or len(radii):
         ax.set_aspect("equal", adjustable="datalim")
     ring = np.stack([np.cos(turn), np.sin(turn)], axis=-1)
@@ -170,7 +181,7 @@ def _unit(rows: Floats) -> Floats:
 
 
 def _project(ax: Axes, points: Floats, centers: Floats) -> tuple[Floats, Floats]:
-    """Onto the first two principal components. A ball's shadow is a circle of its radius."""
+    """Onto the first two principal components."""
     sample = points[:: 1 + len(points) // PROJECTION_SAMPLE].astype(np.float64)
     mean = sample.mean(axis=0)
     sample -= mean

@@ -1,7 +1,6 @@
 """The ``kfree`` command, a thin layer on the public API."""
 
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
@@ -23,11 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = build_parser().parse_args(argv)
         # Loaded only now, so that `kfree --help` waits for no table library.
         importlib.import_module(f"kfree.cli.commands.{args.command}").run(args)
-        sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED)
     except BrokenPipeError:
-        _drop_unwritten_output()
         return PIPE_CLOSED
     except ModuleNotFoundError as error:
         module = str(error.name).partition(".")[0]
@@ -36,13 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         install = f'pip install ".[{EXTRA_OF_MODULE[module]}]"'
         return _fail(f"this needs {module}; in kfree's source folder, run: {install}")
     except OSError as error:
-        if error.filename is None:
-            _drop_unwritten_output()
-        return _fail(f"{error.filename or 'standard output'}: {error.strerror or error}")
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         return _fail("out of memory")
-    except UnicodeError as error:
-        return _fail(f"cannot take the text as {error.args[0]}; name its encoding with --encoding")
+    except UnicodeError:
+        return _fail("the input holds bytes that are not text; name its encoding with --encoding")
     except ValueError as error:
         return _fail(str(error))
     return 0
@@ -51,8 +46,3 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _fail(message: str, status: int = BAD_INPUT) -> int:
     print("kfree:", *message.splitlines(), file=sys.stderr)
     return status
-
-
-def _drop_unwritten_output() -> None:
-    """Keep Python from complaining when it flushes a broken standard output at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -133,8 +133,8 @@ def _holds_degrees(table: Table, column: Column, limit: float) -> bool:
 
 
 def _cartesian(free: Sequence[Column]) -> list[Column]:
-    named = [column for column in free if cartesian_axis(column.name)]
-    axes = "".join(sorted(cartesian_axis(column.name) or "" for column in named))
+    named = [column for axis in "xyz" for column in free if cartesian_axis(column.name) == axis]
+    axes = "".join(cartesian_axis(column.name) or "" for column in named)
     # A lone X beside other numbers is as likely to be R's row numbers.
     is_alone = axes == "x" and named == [column for column in free if column.size]
     return named if axes in ("xy", "xyz") or is_alone else []

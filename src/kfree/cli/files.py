@@ -35,7 +35,7 @@ def check_writable(path: str) -> None:
         raise OSError(errno.EACCES, "no permission to write it", path)
 
 
-def write_all(writers: Mapping[str, Callable[[BinaryIO], None]]) -> None:
+def write_all(writers: Mapping[str, Callable[[BinaryIO], object]]) -> None:
     """Draft every file beside its target, and rename them only when all are complete."""
     streams = [path for path in writers if _is_stream(path)]
     with ExitStack() as drafts:

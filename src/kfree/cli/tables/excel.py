@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from kfree.cli.tables.cells import Cell, Row, count_numbers
 from kfree.cli.tables.names import key
-from kfree.cli.tables.table import Labels, ReadOptions, Sheet, Table, take_sample
+from kfree.cli.tables.table import Labels, ReadOptions, Sheet, Table, progress_bar, take_sample
 
 MAX_EXACT_INTEGER = 10**15  # Excel keeps 15 digits
 FIRST_YEAR = 1901  # Excel's calendar is wrong in 1900, and has nothing earlier
@@ -92,7 +92,7 @@ def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
     sheet = book.add_worksheet()
     formats = {kind: book.add_format({"num_format": code}) for kind, code in DATE_FORMATS.items()}
     date_columns = set()
-    for y, row in enumerate(table.output(labels, typed=True)):
+    for y, row in enumerate(progress_bar(table.output(labels, typed=True), desc="writing")):
         for x, cell in enumerate(row):
             if cell is None or cell == "":
                 continue

@@ -1,6 +1,7 @@
 """Parquet, by PyArrow."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
@@ -39,9 +40,11 @@ class ParquetTable(Table):
 
 
 def _cells(column: pa.Array) -> list[Cell]:
-    if getattr(column.type, "unit", None) == "ns":  # finer than Python's times
-        column = column.cast(pa.string())
-    return list(column.to_pylist())
+    """Python's values, with text for the times that are too fine or too far off for them."""
+    if getattr(column.type, "unit", None) != "ns":
+        with suppress(OverflowError):
+            return [cell.hex() if isinstance(cell, bytes) else cell for cell in column.to_pylist()]
+    return list(column.cast(pa.string()).to_pylist())
 
 
 def _as_numbers(column: pa.ChunkedArray, n_values: int) -> Floats | None:

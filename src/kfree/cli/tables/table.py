@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -24,6 +24,9 @@ Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for
 BATCH_ROWS = 256  # twice as many wake Python's cycle collector, which doubles the reading time
 BATCH_CELLS = 20_000  # so that a table of embeddings is judged as quickly as a narrow one
 MIN_BATCH_ROWS = 16
+
+# Shown only on a terminal, and only once the work has taken a second.
+progress_bar = partial(tqdm, unit=" rows", unit_scale=True, delay=1, leave=False, disable=None)
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ class Table(ABC):
         n_values = sum(column.n_values for column in columns)
         values = bytearray()  # grows in place, where a list of arrays would have to be copied
         self.n_blank = n_done = 0
-        with tqdm(desc="reading", unit=" rows", delay=1, leave=False, disable=None) as bar:
+        with progress_bar(desc="reading") as bar:
             for batch in self.batches():
                 block = self.notation.parse_all([row[i] for i in indices for row in batch])
                 if block is not None and len(block) == len(batch) * n_values:

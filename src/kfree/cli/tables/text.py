@@ -28,6 +28,7 @@ SNIFFED_CHARACTERS = 20_000  # CleverCSV is slow
 CHARACTERS_AT_ONCE = 2**18
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+_UNSNIFFABLE = re.compile("[\0\udc80-\udcff]")  # CleverCSV refuses NUL and undecoded bytes
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _LOSSLESS_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]*)[.,][0-9]+")
 
@@ -58,6 +59,11 @@ class TextTable(Sheet):
         self._widths = array("I")  # of each row below the head
         self._read_as_numbers: set[int] = set()
         super().__init__(source, options)
+        if options.separator is None and self._may_be_one_column():
+            raise ValueError(
+                f"{source} may be one column with decimal commas, or two with no header; "
+                "give --separator semicolon for the first, or --separator comma"
+            )
 
     def all_rows(self) -> Iterator[Row]:
         """Parse from the top, noting the line on which each row ends."""
@@ -134,6 +140,12 @@ class TextTable(Sheet):
     def _lines(self) -> TextIO:
         # Bytes that the encoding lacks pass through, and are written back as they were.
         return io.TextIOWrapper(io.BytesIO(self._data), self.encoding, "surrogateescape", "")
+
+    def _may_be_one_column(self) -> bool:
+        """Whether the likes of 1,5 stand right below what was taken for a title."""
+        if self.has_header or self.separator != "," or not self.head or is_blank(self.head[-1]):
+            return False
+        return all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row).rstrip(",")) for row in self.sample)
 
     def _forgive_quotes(self, line: str, line_number: int) -> list[str]:
         """Accept text after a closing quote within one line. An open quote would swallow rows."""
@@ -215,7 +227,7 @@ def _reader(
 
 def _find_separator(lines: list[str]) -> str:
     n_lines = np.cumsum([len(line) for line in lines]).searchsorted(SNIFFED_CHARACTERS) + 2
-    text = "".join(lines[:n_lines]).replace("\0", "")  # CleverCSV refuses NUL
+    text = _UNSNIFFABLE.sub("x", "".join(lines[:n_lines]))
     dialect = clevercsv.Detector().detect(text, delimiters=SEPARATORS)
     if dialect and dialect.delimiter:
         return str(dialect.delimiter)
