@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from common import duration, places, print_header, print_machine, print_row, timed
 
 # Both sides read the table, take its coordinates, and write it with labels that cost nothing.

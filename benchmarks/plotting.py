@@ -9,6 +9,10 @@ import io
 import sys
 from collections.abc import Callable
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+import kfree
 from common import (
     Case,
     duration,
@@ -20,10 +24,6 @@ from common import (
     timed,
     uniform,
 )
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-import kfree
 
 N = 1_000_000
 CASES = {

@@ -40,7 +40,7 @@ def three_stages() -> Figure:
         "merge (pingClass)": merged,
         "dissolve (deepPingClass)": dissolved,
     }
-    figure = Figure(figsize=(10, 1.9), layout="constrained")
+    figure = Figure(figsize=(13, 2.2), layout="constrained")
     for axes, (name, groups) in zip(figure.subplots(1, 3), stages.items(), strict=True):
         kfree.plot.groups(EIGHT_POINTS, as_result(groups), axes)
         axes.set_title(f"{name}: {len(groups)} groups")

@@ -1,6 +1,8 @@
 """`kfree.plot`, judged by what it puts on the axes."""
 
 import io
+import runpy
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -93,6 +95,7 @@ def test_more_dimensions_are_projected_on_their_widest_plane():
         np.linalg.norm(drawn.centers - drawn.centers[0], axis=1),
         np.linalg.norm(result.centers - result.centers[0], axis=1),
     )
+    assert np.allclose(np.linalg.norm(drawn.circles[0] - drawn.centers[0], axis=1), result.radii[0])
 
 
 def test_cosine_is_drawn_on_the_unit_circle():
@@ -124,3 +127,10 @@ def test_scan_on_a_new_figure(radii, scale):
     expected = sorted(zip(scan.radii, scan.n_clusters, strict=True))
     assert list(map(tuple, ax.lines[0].get_xydata())) == expected
     assert ax.get_xscale() == scale
+
+
+def test_the_example_draws_both_articles(tmp_path):
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "pictures.py"))
+    assert [len(ax.lines[-1].get_xdata()) for ax in example["three_stages"]().axes] == [4, 4, 3]
+    example["main"](tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["k-means.png", "three-stages.png"]

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MultipleLocator, NullFormatter
 from matplotlib.tri import Triangulation
 from numpy.typing import ArrayLike, NDArray
 
@@ -221,6 +221,8 @@ def _on_map(ax: Axes, points: Floats, result: Clustering) -> _Flat:
     middle = math.radians(np.median(lat))
     ax.set_aspect(min(1 / math.cos(middle), MAX_STRETCH))
     ax.set(xlabel="longitude", ylabel="latitude")
+    if np.ptp(lon) > 180:  # round steps such as 50 would not land on the date line
+        ax.xaxis.set_major_locator(MultipleLocator(60))
     ax.xaxis.set_major_formatter(
         FuncFormatter(lambda value, _: _degrees(math.remainder(value, 360)))
     )

@@ -102,11 +102,11 @@ def test_a_long_table_keeps_each_label_on_its_row(command):
 
 
 def test_another_code_page_passes_through_and_can_be_named(command):
-    table = "имя,x,y\nЃорѓи,1,2\n".encode("cp1251")
-    assert command("cluster in.csv -r 1", table).out.decode("cp1251").endswith("Ѓорѓи,1,2,0\n")
+    table = "имя,x,y\nЃ,1,2\n".encode("cp1251")
+    assert command("cluster in.csv -r 1", table).out.decode("cp1251").endswith("Ѓ,1,2,0\n")
     assert "--encoding" in command.refusal("cluster in.csv -r 1 -o out.parquet")
     command("cluster in.csv -r 1 -o out.parquet --encoding cp1251")
-    assert command("cluster out.parquet -r 1").rows[1][0] == "Ѓорѓи"
+    assert command("cluster out.parquet -r 1").rows[1][0] == "Ѓ"
 
 
 def test_no_header_is_added_and_no_row_is_taken_for_one(command):

@@ -35,7 +35,11 @@ class ExcelTable(Sheet):
             with CalamineWorkbook.from_filelike(file) as book:
                 name = _choose_sheet(book, source, options.sheet)
                 self._rows = _read_sheet(book, name)
-        except (CalamineError, OSError) as error:
+        except BaseException as error:
+            # Some damage makes calamine panic, which arrives as a class that cannot be imported.
+            is_panic = type(error).__name__ == "PanicException"
+            if not (is_panic or isinstance(error, CalamineError | OSError)):
+                raise
             raise ValueError(f"{source} cannot be read as a workbook: {error}") from None
         super().__init__(f"{source}, sheet {name!r}", options)
 
