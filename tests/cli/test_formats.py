@@ -50,6 +50,7 @@ def test_a_workbook_keeps_its_values(command):
     ]
     save_workbook("in.xlsx", Notes=[["Read me"]], Stops=rows)
     assert "sheet 'Stops'" in command("cluster in.xlsx -r 1 -o out.xlsx").err
+    assert command("cluster in.xlsx -r 1").rows[2][:4] == ["007", "1", "0.25", str(when)]
     labels = ["", "cluster", 0, "", 0, ""]
     assert read_workbook("out.xlsx") == [[*r, label] for r, label in zip(rows, labels, strict=True)]
 

@@ -153,6 +153,7 @@ def test_spellings_of_numbers(tmp_path, table, options, numbers):
         ("x,y\nabc,def\n1,2\n", "line 2, column 'x': 'abc' is not a number"),
         ('T\n\nn,x,y\n"a\nb",1,2\n\nc,inf,2\n', "line 7, column 'x': 'inf' is not a number"),
         ("x,y\n1,2\n1_0,2\n", "line 3, column 'x': '1_0' is not a number"),
+        ("1.5,\n1,2\n3,4\n", "line 1, column 'column_2': no number"),
         ("x,y\n1,2\n3,\n", "line 3, column 'y': no number"),
         ("x,y\n" + "1,2\n" * 999 + "3,?\n", "line 1001, column 'y'"),
         ("n,x,y\na,1,2\nb,c,1,2\n", "line 3: 4 cells, but 3 columns"),

@@ -1,10 +1,10 @@
 """``kfree kmeans``: a given number of groups."""
 
-import sys
 from argparse import Namespace
 
 import kfree
 from kfree.cli import summary
+from kfree.cli.commands.options import common_options
 from kfree.cli.coordinates import is_geographic, listing
 from kfree.cli.outputs import Outputs
 from kfree.cli.points import Points
@@ -19,13 +19,6 @@ def run(args: Namespace) -> None:
         )
     outputs = Outputs(args, points)
     with points.naming_lines():
-        result = kfree.kmeans(
-            points.values,
-            args.k,
-            seed=args.seed,
-            weights=points.weights,
-            workers=args.workers,
-            progress=sys.stderr.isatty(),
-        )
+        result = kfree.kmeans(points.values, args.k, seed=args.seed, **common_options(args, points))
     outputs.write_groups(result)
     summary.print_groups(points, result)

@@ -81,7 +81,7 @@ def _separator(path: str, table: Table) -> str:
     if suffix == ".csv":
         if not table.separator.isspace():
             return table.separator
-        return ";" if table.notation.mark == "," else ","
+        return ";" if table.decimal_mark == "," else ","
     known = ", ".join([".csv", ".tsv", ".txt", *MODULE_OF_SUFFIX])
     raise ValueError(f"{path}: kfree does not write {suffix} tables, but {known}")
 

@@ -24,7 +24,7 @@ def find_header(rows: Sequence[Row]) -> tuple[int, bool]:
     first = next(index for index, columns in enumerate(numbers) if columns >= numeric)
 
     def is_title(index: int) -> bool:
-        return is_blank(rows[index][1:]) and not is_blank(rows[first][1:])
+        return not numbers[index] and is_blank(rows[index][1:]) and not is_blank(rows[first][1:])
 
     def merit(index: int) -> tuple[int, ...]:
         names = [str(rows[index][column]) for column in texts[index] & numeric]

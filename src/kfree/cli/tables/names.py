@@ -29,6 +29,11 @@ def cartesian_axis(name: str) -> str | None:
     return match[1] if match else None
 
 
+def name_columns(header: Iterable[object]) -> list[str]:
+    """A header's names, with column_1, column_2... where it gives none."""
+    return [str(cell).strip() or f"column_{number}" for number, cell in enumerate(header, 1)]
+
+
 def unused_name(name: str, taken: Iterable[str]) -> str:
     """The first of name, name_2, name_3... that is not taken."""
     keys = set(map(key, taken))

@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from kfree.cli.tables.cells import Row
+from kfree.cli.tables.names import name_columns
 from kfree.cli.tables.table import Column, Floats, Labels, Table
 
 
@@ -25,7 +26,7 @@ class ArrayTable(Table):
                 f"{source} holds {array.dtype} in the shape {array.shape}, not rows of real numbers"
             )
         self._array = array[:, None] if array.ndim == 1 else array
-        super().__init__(source, [[f"column_{i + 1}" for i in range(self._array.shape[1])]])
+        super().__init__(source, [name_columns([""] * self._array.shape[1])])
         self.columns = [Column(index, name, 1) for index, name in enumerate(self.names)]
 
     def rows(self) -> Iterator[Row]:

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from kfree.cli.tables.cells import Notation, Row, count_numbers, guess_notation, is_blank
 from kfree.cli.tables.header import find_header
-from kfree.cli.tables.names import unused_name
+from kfree.cli.tables.names import name_columns, unused_name
 
 Floats = NDArray[np.floating[Any]]
 Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for none
@@ -56,7 +56,9 @@ class Table(ABC):
     """Rows of cells below a head, which is any titles and then any header."""
 
     kind: Literal["text", "workbook", "parquet", "array", "report"]
+    # How to write it as text.
     separator = ","
+    decimal_mark = "."
     encoding = "utf-8"
 
     def __init__(self, source: str, head: Sequence[Row], has_header: bool = True) -> None:
@@ -84,10 +86,8 @@ class Table(ABC):
 
     @cached_property
     def names(self) -> list[str]:
-        """The header's names, with column_1, column_2... where it gives none."""
-        return [
-            str(cell).strip() or f"column_{number}" for number, cell in enumerate(self.head[-1], 1)
-        ]
+        """A name for each column."""
+        return name_columns(self.head[-1])
 
     @cached_property
     def sample(self) -> list[Row]:
@@ -176,10 +176,9 @@ class Sheet(Table):
         if len(head) < n_head:
             raise ValueError(f"--header is {n_head}, but {source} ends at row {len(head)}")
         super().__init__(source, head, has_header)
-        body = [row for row in top[n_head:] if not is_blank(row)]
         if not has_header:
-            width = Counter(map(len, body)).most_common(1)[0][0]
-            self.names = [f"column_{number + 1}" for number in range(width)]
+            widths = Counter(len(row) for row in top[n_head:] if not is_blank(row))
+            self.names = name_columns([""] * widths.most_common(1)[0][0])
         elif is_blank(head[-1]):
             raise ValueError(f"--header is {n_head}, but that row of {source} is empty")
         if options.decimal:
@@ -205,7 +204,8 @@ class Report(Table):
         for name in names:
             header.append(unused_name(name, header))
         super().__init__(like.source, [header])
-        self.separator, self.encoding, self.notation = like.separator, like.encoding, like.notation
+        self.separator, self.encoding = like.separator, like.encoding
+        self.decimal_mark = like.decimal_mark
         self._columns = [column.tolist() for column in columns]
 
     def rows(self) -> Iterator[Row]:

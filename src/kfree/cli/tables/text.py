@@ -1,38 +1,30 @@
 """CSV, TSV and space-aligned columns."""
 
-import _csv
 import codecs
 import csv
 import io
 import re
 import sys
 from array import array
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from itertools import chain, filterfalse, islice
 from types import SimpleNamespace
 from typing import BinaryIO, TextIO
 
 import chardet
-import clevercsv
 import numpy as np
 
 from kfree.cli.tables.cells import Cell, Row, count_numbers, is_blank
+from kfree.cli.tables.dialect import find_dialect
 from kfree.cli.tables.table import BATCH_ROWS, Column, Floats, Labels, ReadOptions, Sheet, Table
 
 # A table has too few words to tell one 8-bit code page from another, so only one is on offer.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-SEPARATORS = [",", ";", "\t", "|"]
-ONE_SPACE, TWO_SPACES = " ", "  "  # the least gap between aligned columns
-SNIFFED_CHARACTERS = 20_000  # CleverCSV is slow
 CHARACTERS_AT_ONCE = 2**18
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
-_UNSNIFFABLE = re.compile("[\0\udc80-\udcff]")  # CleverCSV refuses NUL and undecoded bytes
-_WIDE_GAP = re.compile(r"\s{2,}|\t")
 _LOSSLESS_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]*)[.,][0-9]+")
-
-csv.field_size_limit(2**31 - 1)  # a cell may hold a whole polygon
 
 
 class TextTable(Sheet):
@@ -51,14 +43,13 @@ class TextTable(Sheet):
         self.encoding = encoding
 
         top = list(islice(filter(str.strip, self._lines()), BATCH_ROWS))
-        self.separator = options.separator or _find_separator(top)
-        if self.separator == ONE_SPACE:
-            self.separator = max(ONE_SPACE, TWO_SPACES, key=lambda gap: _agreement(top, gap))
-        self._padded = bool(re.search(re.escape(self.separator) + ' +"', "".join(top)))
+        self._dialect = find_dialect(top, options.separator)
+        self.separator = self._dialect.separator
         self._last_lines = array("I")  # of each row read so far
         self._widths = array("I")  # of each row below the head
         self._read_as_numbers: set[int] = set()
         super().__init__(source, options)
+        self.decimal_mark = self.notation.mark
         if options.separator is None and self._may_be_one_column():
             raise ValueError(
                 f"{source} may be one column with decimal commas, or two with no header; "
@@ -70,7 +61,7 @@ class TextTable(Sheet):
         last_lines = self._last_lines = array("I")
         latest: deque[str] = deque(maxlen=1)
         lines = filterfalse(latest.append, self._lines())  # all of them, remembering the latest
-        reader = _reader(lines, self.separator, strict=True, padded=self._padded)
+        reader = self._dialect.reader(lines, strict=True)
         while True:
             try:
                 for row in reader:
@@ -129,7 +120,7 @@ class TextTable(Sheet):
 
         while text := lines.read(CHARACTERS_AT_ONCE) + lines.readline():
             template = _template(text)
-            n_lines = template.count("%s") - text.count("%s")
+            n_lines = template.count("%s") - text.count("%s")  # the text's own became %%s
             bounds = np.array([n_done, n_done + n_lines], last_lines.dtype)
             rows = slice(*last_lines.searchsorted(bounds, "right"))
             ends = np.full(n_lines, "", dtype=object)
@@ -150,7 +141,7 @@ class TextTable(Sheet):
     def _forgive_quotes(self, line: str, line_number: int) -> list[str]:
         """Accept text after a closing quote within one line. An open quote would swallow rows."""
         start = self._last_lines[-1] + 1 if self._last_lines else 1
-        rows = list(_reader([line, ""], self.separator, padded=self._padded))
+        rows = list(self._dialect.reader([line, ""]))
         if line_number > start or len(rows) < 2:
             raise ValueError(f"{self.source}, line {start}: a quote opens a cell and never ends it")
         return rows[0]
@@ -160,8 +151,7 @@ class TextTable(Sheet):
         width = len(self.names)
         if len(row) == width:
             return row
-        is_aligned = self.separator in (ONE_SPACE, TWO_SPACES)
-        if not is_blank(row[width:]) or (is_aligned and any(map(count_numbers, row))):
+        if not is_blank(row[width:]) or (self._dialect.is_aligned and any(map(count_numbers, row))):
             raise ValueError(
                 f"{self.place(at)}: {len(row)} cells, but {width} columns; put quotes around "
                 f"a cell that holds {self.separator!r}, or give --separator or --header"
@@ -193,7 +183,7 @@ def write(table: Table, labels: Labels | None, file: BinaryIO, separator: str) -
         return
     rows = table.output(labels)
     if not isinstance(table, TextTable):
-        rows = ([_spell(cell, table.notation.mark) for cell in row] for row in rows)
+        rows = ([_spell(cell, table.decimal_mark) for cell in row] for row in rows)
     # Before Python 3.13, csv quotes only those line breaks that its own line ending holds.
     unix = SimpleNamespace(write=lambda line: out.write(line.removesuffix("\r\n") + "\n"))
     csv.writer(unix, delimiter=separator[0], lineterminator="\r\n").writerows(rows)
@@ -213,28 +203,3 @@ def _spell(cell: Cell, mark: str) -> str:
     text = "" if cell is None else str(cell)
     is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and count_numbers(text) is None
     return "'" + text if is_formula else text
-
-
-def _reader(
-    lines: Iterable[str], separator: str, *, strict: bool = False, padded: bool = False
-) -> "_csv.Reader":
-    if separator == ONE_SPACE:
-        lines = (" ".join(line.lstrip("#").split()) for line in lines)
-    elif separator == TWO_SPACES:
-        lines, separator = (_WIDE_GAP.sub("\t", line.lstrip("#").strip()) for line in lines), "\t"
-    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
-
-
-def _find_separator(lines: list[str]) -> str:
-    n_lines = np.cumsum([len(line) for line in lines]).searchsorted(SNIFFED_CHARACTERS) + 2
-    text = _UNSNIFFABLE.sub("x", "".join(lines[:n_lines]))
-    dialect = clevercsv.Detector().detect(text, delimiters=SEPARATORS)
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
-    return ONE_SPACE if _agreement(lines, ONE_SPACE) > len(lines) / 4 else ","
-
-
-def _agreement(lines: list[str], separator: str) -> int:
-    """The most lines that the separator cuts into the same number of cells, two or more."""
-    widths = Counter(len(row) for row in _reader(lines, separator) if len(row) > 1)
-    return max(widths.values(), default=0)
