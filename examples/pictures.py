@@ -23,7 +23,7 @@ def before_and_after() -> Figure:
     before, after = figure.subplots(1, 2, sharex=True, sharey=True)
     before.plot(*columns, "o", color="tab:gray", markeredgewidth=0)
     before.plot(*bases, "X", color="tab:red", markersize=9)
-    before.set_title("100 points, and the 3 bases that they grew from")
+    before.set_title("100 points and their 3 base points")
     kfree.plot.groups(columns.T, kfree.kmeans(columns.T, 3), after)
     after.set_title("after k-means with k = 3")
     for axes in before, after:

@@ -112,11 +112,13 @@ def test_identical_points(radius, d, metric):
     assert np.isfinite(drawn.circles).all()
 
 
-def test_no_points_and_wrong_points():
+def test_no_points_and_points_that_cannot_be_drawn():
     ax = Figure().add_subplot()
     assert not kfree.plot.groups([], kfree.cluster([], 1), ax).lines
     with pytest.raises(ValueError, match=r"shape \(3000, 2\), not \(5, 2\)"):
         kfree.plot.groups(UNIFORM[:5], kfree.cluster(UNIFORM, 1), ax)
+    with pytest.raises(ValueError, match="cannot be drawn"):
+        draw([-1e308, 1e308], 1)
 
 
 @pytest.mark.parametrize(("radii", "scale"), [([1, 0.05, 0.2], "log"), ([0, 0.2], "linear")])

@@ -28,6 +28,7 @@ MAX_VECTOR_MARKS = 10_000  # more are rasterised in an SVG or PDF, to keep the f
 PROJECTION_SAMPLE = 10_000  # rows, to find the directions of most spread
 ROWS_AT_ONCE = 2**14
 MIN_DEGREES_SAVED = 45  # a map leaves the usual -180 to 180 only to get this much narrower
+MAX_MAGNITUDE = 1e300  # matplotlib's margins overflow near the largest float
 MAX_STRETCH = 10  # of latitude against longitude, which near a pole has no bound
 
 
@@ -71,9 +72,9 @@ def scan(scan: Scan, ax: Axes | None = None) -> Axes:
         (ax.xaxis, ax.set_xscale, radii),
         (ax.yaxis, ax.set_yscale, counts),
     ):
-        if len(values) and values.min() > 0 and values.max() >= 10 * values.min():
+        if len(values) and values.min() > 0 and values.max() / 10 >= values.min():
             set_scale("log")
-            is_short = values.max() < 1000 * values.min()
+            is_short = values.max() / 1000 < values.min()
             axis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_short else (1,)))
             axis.set_major_formatter("{x:,.10g}")
             axis.set_minor_formatter(NullFormatter())
@@ -159,6 +160,8 @@ def _on_plane(ax: Axes, points: Floats, result: Clustering) -> _Flat:
     radii, turn = _radii_and_turn(result)
     if result.metric == "cosine":
         points, centers, radii = _unit(points), _unit(centers), np.sqrt(2 * np.minimum(radii, 2))
+    if float(max(points.max(), -points.min(), radii.max(initial=0))) > MAX_MAGNITUDE:
+        raise ValueError(f"coordinates and radii beyond {MAX_MAGNITUDE} cannot be drawn")
     if d == 1:
         points, centers = (np.pad(rows, ((0, 0), (0, 1))) for rows in (points, centers))
         ax.set_yticks([])

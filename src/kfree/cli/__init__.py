@@ -33,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         install = f'pip install ".[{EXTRA_OF_MODULE[module]}]"'
         return _fail(f"this needs {module}; in kfree's source folder, run: {install}")
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return _fail(
+            f"{error.filename}: {error.strerror}" if error.filename is not None else str(error)
+        )
     except MemoryError:
         return _fail("out of memory")
     except UnicodeError:

@@ -7,6 +7,9 @@ import numpy as np
 from kfree import Clustering
 from kfree.cli.arguments import METRES_IN
 from kfree.cli.points import Points
+from kfree.cli.tables.table import Floats
+
+MIN_ROWS_WITH_TOTAL = 4  # among fewer, the likes of 1, 2, 3 add up by chance
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,8 +24,7 @@ def print_input(points: Points) -> None:
     weights = f", weighted by {points.weights_column.name!r}" if points.weights_column else ""
     _print("rows", rows)
     _print("columns", f"{points.coordinates}{weights}")
-    values, last = points.values, points.values[-1]
-    if len(values) > 3 and last.any() and np.allclose(values[:-1].sum(axis=0), last, atol=0):
+    if _ends_in_a_total(points.values):
         _print("hint", "the last row is the sum of the others; if it is a total, remove it")
 
 
@@ -44,6 +46,13 @@ def print_groups(points: Points, result: Clustering, unit: str | None = None) ->
         _print("hint", "all rows fit in one group; `kfree scan` helps to find a smaller radius")
     elif not result.radii.any():
         _print("hint", "every point is alone; `kfree scan` helps to find a larger radius")
+
+
+def _ends_in_a_total(values: Floats) -> bool:
+    if len(values) < MIN_ROWS_WITH_TOTAL or not values[-1].any():
+        return False
+    with np.errstate(all="ignore"):
+        return np.allclose(values[:-1].sum(axis=0), values[-1], atol=0)
 
 
 def _print(topic: str, text: str) -> None:
