@@ -3,7 +3,7 @@
 import numpy as np
 
 from kfree._checks import Floats, Integers
-from kfree._core.candidates import nearest_in_tree
+from kfree._core.nearby import nearest_in_tree
 from kfree._core.panels import Panels
 from kfree._core.team import Team
 

@@ -31,7 +31,7 @@ class Pass(NamedTuple):
     again: bool = False  # visit only the groups that the pass before has changed
 
 
-FIRST = Pass(width=16, patience=20, hope=1.3)
+FIRST = Pass(width=16, patience=20, hope=1.8)
 WIDER = Pass(width=24, patience=30, hope=3, relocate=True)
 
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import Floats, as_count, as_points, as_size, refuse_rows
 from kfree._core import dissolve, farthest, geometry, merge, split
+from kfree._core.agenda import Agenda
 from kfree._core.candidates import AllInReach
 from kfree._core.groups import Groups
 from kfree._core.rows import Rows
@@ -80,7 +81,7 @@ def openClass(
         raise ValueError(f"index must be below the number of groups, {len(groups)}, not {index}")
     with _setting(points, stddis) as (rule, team):
         state = _as_groups(groups, rule, team)
-        agenda = dissolve.Agenda(state, AllInReach(state))
+        agenda = Agenda(state, AllInReach(state))
         return _as_list(state) if dissolve.openClass(state, index, agenda) else None
 
 

@@ -1,11 +1,22 @@
 from libcpp.vector cimport vector
 
 from kfree._core.groups cimport Groups
+from kfree._core.tree cimport Found
 
 
 cdef class Candidates:
     cdef Groups groups
+    cdef double limit          # no member of a group that fits is farther from its mean
+    cdef vector[int] around    # the groups around the one in focus
+    cdef vector[Found] likely  # those that may take what `shortlist` was given, in the order to try
 
-    cdef int find(self, int g, const double* point, vector[int]& out) except -1 nogil
+    cdef int focus(self, int g, double margin) except -1 nogil
+    cdef int shortlist(self, const double* mean, double mass) except -1 nogil
+    cdef int find_around(self, int g, double reach) except -1 nogil
     cdef int absorbed(self, int g, int h) except -1 nogil
-    cdef double reach(self, const double* point) noexcept nogil
+
+
+cdef inline bint may_join(double far2, double mass, double other, double limit) noexcept nogil:
+    """Whether the lighter of two means, that far apart, ends up within the limit of their mean."""
+    cdef double share = max(mass, other) / (mass + other)
+    return far2 * share * share <= limit * limit

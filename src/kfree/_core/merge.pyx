@@ -1,9 +1,8 @@
 """The second stage, `pingClass`: each group in turn absorbs the others that fit with it."""
 
-from libcpp.vector cimport vector
-
 from kfree._core.candidates cimport Candidates
 from kfree._core.groups cimport Groups
+from kfree._core.tree cimport Found
 
 
 cpdef int isSum(Groups groups, int g, int h) except -1 nogil:
@@ -11,7 +10,7 @@ cpdef int isSum(Groups groups, int g, int h) except -1 nogil:
 
 
 def pingClass(Groups groups, Candidates candidates):
-    cdef vector[int] near
+    cdef Found candidate
     cdef int place, g, h
     cdef bint absorbed
     with nogil:
@@ -20,14 +19,15 @@ def pingClass(Groups groups, Candidates candidates):
             absorbed = groups.size(g) > 0
             while absorbed:
                 absorbed = False
-                candidates.find(g, groups.mean(g), near)
-                for h in near:
+                candidates.focus(g, 0)
+                candidates.shortlist(groups.mean(g), groups.all[g].mass)
+                for candidate in candidates.likely:
+                    h = candidate.second
                     # A finished group, earlier in the order, is never looked at again.
                     if groups.at(h) > place and isSum(groups, g, h):
                         groups.absorb(g, h)
                         candidates.absorbed(g, h)
                         absorbed = True
                         break
-                groups.team.poll(0, (near.size() + 16) * groups.d)
             groups.team.fraction = place / <double>groups.count()
         groups.backward = not groups.backward  # the finished groups are listed newest first

@@ -78,9 +78,9 @@ cdef class Refiner(Waves):
         cdef Scene* scene = &window.scene
         cdef float least = INFINITY
         cdef int sweeps = 0, stalled = 0
-        # In attempts that succeed, the excess grows with about the square root of the groups'
-        # size, and falls with that of the sweeps.
-        hope *= sqrt(scene.n / <double>scene.n_slots)
+        # In attempts that succeed, the excess grows with about the fourth root of the groups'
+        # size, and falls with the square root of the sweeps.
+        hope *= sqrt(sqrt(scene.n / <double>scene.n_slots))
         while True:
             excess[0] = measure(scene)
             if excess.count == 0:

@@ -26,26 +26,26 @@ from kfree._core.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, l
 
 cdef extern from * nogil:
     """
-    // A weight outside becomes GROWTH * weight + PUSH + PUSH_PER_POINT * the group's size.
-    constexpr float GROWTH = 1.2f, PUSH = 1.2f, PUSH_PER_POINT = 0.02f;
-    // A weight inside is multiplied by 1 - DECAY at the mean, and by 1 at the edge.
-    constexpr float DECAY = 0.3f;
+    // A weight outside grows by PUSH, and by PUSH_PER_POINT for each point of its group.
+    constexpr float PUSH = 5, PUSH_PER_POINT = 0.045f;
+    // A weight inside is multiplied by DECAY and by the point's squared distance.
+    constexpr float DECAY = 0.99f;
     // A point also pays HINGE for each unit of its own squared distance beyond HINGE_FROM. Weights
     // alone would let it wander into a group that it breaks.
-    constexpr float HINGE = 15, HINGE_FROM = 0.92f;
+    constexpr float HINGE = 16, HINGE_FROM = 0.95f;
     // A move must gain this much, so that points do not shuttle for nothing.
-    constexpr float HYSTERESIS = 0.15f;
+    constexpr float HYSTERESIS = 0.35f;
     // A block keeps a slot in view while one of its points would lose less than this by moving.
-    constexpr float IN_VIEW = 0.4f;
+    constexpr float IN_VIEW = 0.45f;
     // What a point outside adds to the excess, besides its distance: many are worse than one far.
-    constexpr float EXCESS_PER_POINT = 0.3f;
+    constexpr float EXCESS_PER_POINT = 0.12f;
     // The price of overload grows by this factor in each sweep that it lasts.
     constexpr float PRICE_GROWTH = 1.5f;
     // A point with this share of its group's mass stays: float32 cannot tell what would be left.
     constexpr float DOMINANT = 0.999f;
     constexpr float NEVER = 1e30f;
     """
-    const float GROWTH, PUSH, PUSH_PER_POINT, DECAY, HINGE, HINGE_FROM, HYSTERESIS, IN_VIEW
+    const float PUSH, PUSH_PER_POINT, DECAY, HINGE, HINGE_FROM, HYSTERESIS, IN_VIEW
     const float EXCESS_PER_POINT, PRICE_GROWTH, DOMINANT, NEVER
 
 cdef enum:
@@ -174,9 +174,9 @@ cdef inline void measure_block(Lanes* _, Scene* s, Py_ssize_t b, Excess* excess,
             excess.total += own - <float>1 + EXCESS_PER_POINT
             if own > excess.worst:
                 excess.worst, excess.worst_point = own, b * LANES + lane
-            weight = GROWTH * weight + PUSH + PUSH_PER_POINT * s.slots[slot].count
+            weight += PUSH + PUSH_PER_POINT * s.slots[slot].count
         else:
-            weight = max(<float>1, weight * (<float>1 - DECAY + DECAY * own))
+            weight = max(<float>1, weight * DECAY * own)
         block.raised |= (weight > 1) << lane
         reweigh(_, s, b * LANES + lane, weight, d)
 

@@ -5,6 +5,7 @@ cdef enum:
 
 
 cdef double wide_gap2(const double* p, const double* q, int d) noexcept nogil
+cdef double wide_length2(const double* p, int d) noexcept nogil
 
 
 cdef inline double gap2(const double* p, const double* q, int d) noexcept nogil:
@@ -27,7 +28,7 @@ cdef inline double length2(const double* p, int d) noexcept nogil:
     cdef double total = 0
     cdef int j
     if d > NARROW:
-        return wide_gap2(p, NULL, d)
+        return wide_length2(p, d)
     for j in range(d):
         total += p[j] * p[j]
     return total

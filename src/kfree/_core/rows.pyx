@@ -2,6 +2,7 @@
 
 cimport cython
 from cython cimport floating
+from libc.math cimport INFINITY
 
 from kfree._core.simd cimport Avx2, Avx512, Baseline, Lanes, isa, vectorized
 
@@ -52,49 +53,40 @@ cdef class Rows:
         return Rows(points, masses, index, scales)
 
     cdef void copy(self, int row, double* out) noexcept nogil:
-        read(self, COPY, row, 1, out)
+        cdef Request request = Request(COPY, &row, 1, out, 0, Farthest(-1, -1))
+        serve(self, &request)
 
     cdef double indirect_gap2(self, int row, const double* point) noexcept nogil:
-        return read(self, GAP2, row, 1, <double*>point)
+        return self.farthest(&row, 1, point, INFINITY).gap2
 
     cdef double mean(self, const int* rows, int count, double* out) noexcept nogil:
         """The weighted mean, to rounding, into `out`. Returns the total mass."""
-        cdef double total = 0
-        cdef int i, j
+        cdef Request request = Request(MEAN, rows, count, out, 0, Farthest(-1, -1))
         if self.plain and self.d == 2:
             return plain_mean(self, rows, count, out, 2)
         if self.plain and self.d == 3:
             return plain_mean(self, rows, count, out, 3)
-        if self.plain:
-            return plain_mean(self, rows, count, out, self.d)
-        for j in range(self.d):
-            out[j] = 0
-        for i in range(count):
-            total += self.mass(rows[i])
-            read(self, ADD, rows[i], self.mass(rows[i]), out)
-        for j in range(self.d):
-            out[j] /= total
-        return total
+        serve(self, &request)
+        return request.number
 
     cdef Farthest farthest(self, const int* rows, int count, const double* point,
                            double enough2) noexcept nogil:
         """The first row farthest from the point, or the first whose gap2 exceeds `enough2`."""
-        cdef Farthest best = Farthest(-1, -1)
-        cdef double far2
-        cdef int i
-        for i in range(count):
-            far2 = self.gap2(rows[i], point)
-            if far2 > best.gap2:
-                best = Farthest(rows[i], far2)
-                if far2 > enough2:
-                    break
-        return best
+        cdef Request request = Request(FARTHEST, rows, count, <double*>point, enough2,
+                                       Farthest(-1, -1))
+        if self.plain and self.d == 2:
+            return plain_farthest(self, rows, count, point, enough2, 2)
+        if self.plain and self.d == 3:
+            return plain_farthest(self, rows, count, point, enough2, 3)
+        serve(self, &request)
+        return request.farthest
 
+
+# In two and three dimensions, these are inlined with a constant d and stay in registers.
 
 cdef inline double plain_mean(Rows self, const int* rows, int count, double* out,
-                              int d) noexcept nogil:
-    """Inlined with a constant d, its sums stay in registers."""
-    cdef double sums[NARROW]
+                              Py_ssize_t d) noexcept nogil:
+    cdef double sums[3]
     cdef double mass, total = 0
     cdef int i, j
     for j in range(d):
@@ -103,67 +95,122 @@ cdef inline double plain_mean(Rows self, const int* rows, int count, double* out
         mass = self.mass(rows[i])
         total += mass
         for j in range(d):
-            sums[j] += mass * self.doubles[<Py_ssize_t>rows[i] * d + j]
+            sums[j] += mass * self.doubles[rows[i] * d + j]
     for j in range(d):
         out[j] = sums[j] / total
     return total
 
 
+cdef inline Farthest plain_farthest(Rows self, const int* rows, int count, const double* point,
+                                    double enough2, Py_ssize_t d) noexcept nogil:
+    cdef Farthest best = Farthest(-1, -1)
+    cdef int i
+    for i in range(count):
+        if keep_farther(&best, rows[i], gap2(self.doubles + rows[i] * d, point, d)) > enough2:
+            break
+    return best
+
+
+cdef inline double keep_farther(Farthest* best, int row, double far2) noexcept nogil:
+    best.row = row if far2 > best.gap2 else best.row
+    best.gap2 = max(best.gap2, far2)
+    return far2
+
+
+# All other rows go through one vector kernel.
+
 cdef enum Action:
     COPY
-    ADD
-    GAP2  # from the origin, if there is no other point
+    MEAN
+    FARTHEST
+
+cdef struct Request:
+    Action action
+    const int* rows
+    int count
+    double* point
+    double number  # the total mass, or `enough2`
+    Farthest farthest
 
 cdef enum:
     PARTIAL_SUMS = 16  # fixed, so that every instruction set adds in the same order
 
 
-cdef inline double read(Rows self, Action action, int row, double factor,
-                        double* other) noexcept nogil:
-    """Copy or add factor * row to `other`, or return its squared distance from `other`."""
-    cdef Py_ssize_t start = <Py_ssize_t>(self.index[row] if self.index else row) * self.d
-    cdef double result = 0
-    if self.scales:
-        factor *= self.scales[row]
+cdef inline void serve(Rows self, Request* request) noexcept nogil:
     if self.singles:
-        vectorized(isa, act[Baseline, float], act[Avx2, float], act[Avx512, float],
-                   action, self.singles + start, factor, other, self.d, &result)
+        vectorized(isa, read[Baseline, float], read[Avx2, float], read[Avx512, float],
+                   <void*>self, self.singles, request)
     else:
-        vectorized(isa, act[Baseline, double], act[Avx2, double], act[Avx512, double],
-                   action, self.doubles + start, factor, other, self.d, &result)
-    return result
+        vectorized(isa, read[Baseline, double], read[Avx2, double], read[Avx512, double],
+                   <void*>self, self.doubles, request)
 
 
-cdef double wide_gap2(const double* p, const double* q, int d) noexcept nogil:
-    cdef double result = 0, factor = 1
-    vectorized(isa, act[Baseline, double], act[Avx2, double], act[Avx512, double],
-               GAP2, p, factor, <double*>q, d, &result)
-    return result
+cdef inline int read(Lanes* _, void* rows, const floating* data, Request* request) noexcept nogil:
+    cdef Py_ssize_t i, j, d = (<Rows>rows).d
+    cdef double* point = request.point
+    cdef const floating* x
+    cdef double scale
+    cdef int row
+    for j in range(d if request.action == MEAN else 0):
+        point[j] = 0
+    for i in range(request.count):
+        row = request.rows[i]
+        x = data + ((<Rows>rows).index[row] if (<Rows>rows).index else row) * d
+        scale = (<Rows>rows).scales[row] if (<Rows>rows).scales else 1
+        if request.action == COPY:
+            for j in range(d):
+                point[j] = x[j] * scale
+        elif request.action == MEAN:
+            request.number += (<Rows>rows).mass(row)
+            scale *= (<Rows>rows).mass(row)
+            for j in range(d):
+                point[j] += x[j] * scale
+        elif keep_farther(&request.farthest, row, sum_of_squares(x, scale, point, d)) > request.number:
+            break
+    for j in range(d if request.action == MEAN else 0):
+        point[j] /= request.number
+    return 0
 
 
-cdef inline int act(Lanes* _, Action action, const floating* row, double factor, double* other,
-                    Py_ssize_t d, double* result) noexcept nogil:
+cdef inline double sum_of_squares(const floating* x, double scale, const double* point,
+                                  Py_ssize_t d) noexcept nogil:
+    """Of x * scale - point."""
     cdef double sums[PARTIAL_SUMS]
     cdef double step, total = 0
-    cdef Py_ssize_t j, s, at, whole = d - d % PARTIAL_SUMS
-    if action == COPY:
-        for j in range(d):
-            other[j] = row[j] * factor
-    elif action == ADD:
-        for j in range(d):
-            other[j] += row[j] * factor
-    else:
+    cdef Py_ssize_t j, s, whole = d - d % PARTIAL_SUMS
+    if whole:
         for s in range(PARTIAL_SUMS):
             sums[s] = 0
         for j in range(whole // PARTIAL_SUMS):
             for s in range(PARTIAL_SUMS):
-                at = j * PARTIAL_SUMS + s
-                step = row[at] * factor - (other[at] if other else 0)
+                step = x[j * PARTIAL_SUMS + s] * scale - point[j * PARTIAL_SUMS + s]
                 sums[s] += step * step
         for s in range(4):
             total += (sums[s] + sums[s + 8]) + (sums[s + 4] + sums[s + 12])
-        for j in range(whole, d):
-            step = row[j] * factor - (other[j] if other else 0)
-            total += step * step
-        result[0] = total
+    for j in range(whole, d):
+        step = x[j] * scale - point[j]
+        total += step * step
+    return total
+
+
+cdef double wide_gap2(const double* p, const double* q, int d) noexcept nogil:
+    cdef double result = 0
+    vectorized(isa, two_points[Baseline], two_points[Avx2], two_points[Avx512], p, q, d, &result)
+    return result
+
+
+cdef inline int two_points(Lanes* _, const double* p, const double* q, int d,
+                           double* result) noexcept nogil:
+    result[0] = sum_of_squares(p, 1, q, d)
+    return 0
+
+
+cdef double wide_length2(const double* p, int d) noexcept nogil:
+    cdef double result = 0
+    vectorized(isa, one_point[Baseline], one_point[Avx2], one_point[Avx512], p, d, &result)
+    return result
+
+
+cdef inline int one_point(Lanes* _, const double* p, int d, double* result) noexcept nogil:
+    result[0] = sum_of_squares(p, 0, p, d)  # of 0 - p
     return 0

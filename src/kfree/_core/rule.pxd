@@ -1,7 +1,14 @@
 cimport cython
-from libcpp.vector cimport vector
+from libc.float cimport DBL_EPSILON
 
 from kfree._core.rows cimport Rows
+
+cdef double UNDERFLOW
+
+
+cdef inline double rounding(Py_ssize_t terms) noexcept nogil:
+    """A generous bound on the relative error of a sum, however it was ordered or updated."""
+    return 8 * DBL_EPSILON * (terms + 8)
 
 
 cdef struct Bounds:

@@ -1,15 +1,15 @@
 """Whether rows may form one group: the only place that knows the radius, sphere and capacity."""
 
 cimport cython
-from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, sqrt
 from libcpp.algorithm cimport sort
+from libcpp.vector cimport vector
 
 from kfree._core.geometry cimport reach
 from kfree._core.measure cimport SHORTEST_MEAN, distance, find_centre
 from kfree._core.rows cimport length2
 
-cdef double UNDERFLOW = 1e-155  # the most that vanishing squares can take off a distance
+UNDERFLOW = 1e-155  # the most that vanishing squares can take off a distance
 
 
 @cython.final
@@ -78,8 +78,3 @@ cdef class Rule:
             if distance(self.rows.at(row, &centre[d]), &centre[0], d) > self.radius:
                 return False
         return load <= self.capacity
-
-
-cdef inline double rounding(Py_ssize_t terms) noexcept nogil:
-    """A generous bound on the relative error of a sum, however it was ordered or updated."""
-    return 8 * DBL_EPSILON * (terms + 8)

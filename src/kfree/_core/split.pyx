@@ -18,8 +18,10 @@ from kfree._core.team cimport Job, Team
 cdef enum:
     TASKS = 16        # the rows are cut into at least so many parts before threads go separate ways
     SMALL_TASK = 256  # rows
+    SAMPLE = 16
     MAX_DEPTH = 64    # where `cluster` stops peeling off a few rows at a time, and halves
 
+cdef double TOO_WIDE = 2.01  # radii
 cdef double DOUBT = 1e-9  # squared distances that differ by more have different roots
 
 
@@ -61,17 +63,19 @@ cdef class Splitter(Job):
         cdef Span span = stack.back()
         cdef int* group = &self.order[span.start]
         cdef int count = span.end - span.start, near
-        cdef Extent extent
+        cdef Extent extent = Extent(0, 0, -1)
         cdef Pair ends
         stack.pop_back()
 
-        if self.rule.fits(group, count, spare, &extent):
-            self.starts_group[span.start] = True
-            return 0
-        if self.rule.faithful:
-            farthest_pair(self.rows, group, count, spare, extent.outermost, &ends, self.team, worker)
-        else:
-            ends = far_pair(self.rows, group, count, extent.outermost, spare)
+        if not self.sample_is_too_wide(span, &ends, spare):
+            if self.rule.fits(group, count, spare, &extent):
+                self.starts_group[span.start] = True
+                return 0
+            if self.rule.faithful:
+                farthest_pair(self.rows, group, count, spare, extent.outermost, &ends, self.team,
+                              worker)
+            else:
+                ends = far_pair(self.rows, group, count, extent.outermost, spare)
         near = self.divide(span, ends, spare)
         if not self.rule.faithful:
             near = self.rebalance(span, ends, near, extent.mass, spare)
@@ -81,6 +85,20 @@ cdef class Splitter(Job):
         stack.push_back(Span(span.start + near, span.end, span.depth + 1))
         stack.push_back(Span(span.start, span.start + near, span.depth + 1))
         return self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
+
+    cdef bint sample_is_too_wide(self, Span span, Pair* ends, double* spare) noexcept nogil:
+        """`cluster` may split a large group by a far pair of a few members, with no full test."""
+        cdef int sample[SAMPLE]
+        cdef int i
+        cdef Py_ssize_t count = span.end - span.start
+        if self.rule.faithful or self.rule.limited or count < 2 * SAMPLE or span.depth > MAX_DEPTH:
+            return False
+        for i in range(SAMPLE):
+            sample[i] = self.order[span.start + (2 * i + 1) * count // (2 * SAMPLE)]
+        ends[0] = far_pair(self.rows, sample, SAMPLE,
+                           self.rule.measure(sample, SAMPLE, spare).outermost, spare)
+        cdef double gap2 = self.rows.gap2(ends.first, self.rows.at(ends.second, spare))
+        return gap2 > TOO_WIDE * TOO_WIDE * self.rule.radius * self.rule.radius
 
     cdef int divide(self, Span span, Pair ends, double* spare) noexcept nogil:
         """Rows strictly nearer to the first end go first, each side newest first."""
