@@ -31,7 +31,7 @@ class Pass(NamedTuple):
     again: bool = False  # visit only the groups that the pass before has changed
 
 
-FIRST = Pass(width=16, patience=20, hope=1.8)
+FIRST = Pass(width=16, patience=20, hope=1.35)
 WIDER = Pass(width=24, patience=30, hope=3, relocate=True)
 
 
@@ -48,7 +48,7 @@ def search(rule: Rule, effort: int, team: Team) -> Integers:
         return exact.fewest(rule)
 
     team.begin("split")
-    groups = split.get2(rule, team)
+    groups = Groups(rule, *split.get2(rule, team), team)
     team.begin("merge")
     candidates = Listed(groups, _neighbours(groups, 12 if rule.rows.d <= FEW_COLUMNS else 32, team))
     merge.pingClass(groups, candidates)

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, as_count, as_points, as_size, refuse_rows
+from kfree._checks import Floats, Integers, as_count, as_points, as_size, refuse_rows
 from kfree._core import dissolve, farthest, geometry, merge, split
 from kfree._core.agenda import Agenda
 from kfree._core.candidates import AllInReach
@@ -48,7 +48,7 @@ def maxdis(points: ArrayLike) -> tuple[float, tuple[int, int]]:
 def get2(points: ArrayLike, stddis: float) -> list[Group]:
     """The groups after splitting."""
     with _setting(points, stddis) as (rule, team):
-        return _as_list(split.get2(rule, team))
+        return _as_list(*split.get2(rule, team))[::-1]  # newest first
 
 
 def isSum(points: ArrayLike, a: ArrayLike, b: ArrayLike, stddis: float) -> bool:
@@ -62,7 +62,7 @@ def pingClass(points: ArrayLike, groups: Iterable[ArrayLike], stddis: float) -> 
     with _setting(points, stddis) as (rule, team):
         state = _as_groups(groups, rule, team)
         merge.pingClass(state, AllInReach(state))
-        return _as_list(state)
+        return _as_list(*state.listed())
 
 
 def add(points: ArrayLike, group: ArrayLike, row: int, stddis: float) -> Group | None:
@@ -82,7 +82,7 @@ def openClass(
     with _setting(points, stddis) as (rule, team):
         state = _as_groups(groups, rule, team)
         agenda = Agenda(state, AllInReach(state))
-        return _as_list(state) if dissolve.openClass(state, index, agenda) else None
+        return _as_list(*state.listed()) if dissolve.openClass(state, index, agenda) else None
 
 
 def deepPingClass(points: ArrayLike, groups: Iterable[ArrayLike], stddis: float) -> list[Group]:
@@ -90,24 +90,28 @@ def deepPingClass(points: ArrayLike, groups: Iterable[ArrayLike], stddis: float)
     with _setting(points, stddis) as (rule, team):
         state = _as_groups(groups, rule, team)
         dissolve.deepPingClass(state, AllInReach(state))
-        return _as_list(state)
+        return _as_list(*state.listed())
 
 
 def getClass(points: ArrayLike, stddis: float) -> list[Group]:
     """The groups after all three stages."""
     with _setting(points, stddis) as (rule, team):
-        state = split.get2(rule, team)
+        order, starts = split.get2(rule, team)
+        # The later stages read a copy in which each group's points lie together in memory.
+        copy = Rule(rule.rows.subset(order), rule.radius, faithful=True)
+        state = Groups(copy, np.arange(len(order), dtype=np.intc), starts, team, backward=True)
         candidates = AllInReach(state)
         merge.pingClass(state, candidates)
         dissolve.deepPingClass(state, candidates)
-        return _as_list(state)
+        members, starts = state.listed()
+        return _as_list(order.take(members), starts)
 
 
 def _checked(points: ArrayLike) -> Floats:
     array = as_points(points).astype(np.float64, copy=False)
-    size = np.abs(array)
-    refuse_rows(size > _LARGEST, array, "the square of {} would overflow; kfree.cluster takes it")
-    tiny = (size < _SMALLEST) & (size > 0)
+    huge = (array > _LARGEST) | (array < -_LARGEST)
+    refuse_rows(huge, array, "the square of {} would overflow; kfree.cluster takes it")
+    tiny = (array < _SMALLEST) & (array > -_SMALLEST) & (array != 0)
     refuse_rows(tiny, array, "the square of {} would vanish; kfree.cluster takes it")
     return array
 
@@ -146,7 +150,6 @@ def _as_groups(groups: Iterable[ArrayLike], rule: Rule, team: Team) -> Groups:
     return Groups(rule, members.astype(np.intc), starts, team)
 
 
-def _as_list(groups: Groups) -> list[Group]:
-    members, starts = groups.listed()
+def _as_list(members: Integers, starts: Integers) -> list[Group]:
     rows = members.astype(np.intp)
     return [rows[start:end] for start, end in pairwise(starts.tolist())]

@@ -8,7 +8,7 @@ cdef class Candidates:
     cdef Groups groups
     cdef double limit          # no member of a group that fits is farther from its mean
     cdef vector[int] around    # the groups around the one in focus
-    cdef vector[Found] likely  # those that may take what `shortlist` was given, in the order to try
+    cdef vector[Found] likely  # those that `shortlist` kept, in the order to try; then spare room
 
     cdef int focus(self, int g, double margin) except -1 nogil
     cdef int shortlist(self, const double* mean, double mass) except -1 nogil

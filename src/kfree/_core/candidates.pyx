@@ -10,7 +10,16 @@ from libcpp.algorithm cimport reverse, sort
 
 from kfree._core.rows cimport gap2, length2
 from kfree._core.rule cimport UNDERFLOW, rounding
-from kfree._core.tree cimport Tree
+from kfree._core.tree cimport Tree, keep_nearest
+
+cdef enum:
+    RECENT_LOOKUPS = 256
+
+
+cdef struct Lookup:
+    int group, size
+    double reach
+    vector[int] found
 
 
 cdef class Candidates:
@@ -20,21 +29,27 @@ cdef class Candidates:
         cdef double doubt = 2 * rounding(self.groups.rows.n + self.groups.d)
         self.limit = self.groups.rule.radius * (1 + doubt) + size * doubt + UNDERFLOW
         self.around.clear()
-        return self.find_around(g, 2 * self.limit + margin)
+        self.find_around(g, 2 * self.limit + margin)
+        if self.likely.size() < self.around.size():
+            self.likely.resize(self.around.size())
+        return 0
 
     cdef int shortlist(self, const double* mean, double mass) except -1 nogil:
-        """Narrow them down for a row or a group with that mean and mass."""
+        """Narrow them down for a row or a group with that mean and mass. Returns how many."""
         cdef double far2
         cdef int h, count = 0
-        self.likely.resize(self.around.size())
+        cdef int d = self.groups.d
+        cdef double limit = self.limit
+        cdef Found* likely = self.likely.data()
         for h in self.around:  # no branch: it would be mispredicted
-            far2 = gap2(mean, self.groups.mean(h), self.groups.d)
-            self.likely[count] = Found(far2, h)
-            count += may_join(far2, mass, self.groups.all[h].mass, self.limit)
-        self.likely.resize(count)
+            far2 = gap2(mean, self.groups.mean(h), d)
+            likely[count] = Found(far2, h)
+            count += may_join(far2, mass, self.groups.all[h].mass, limit)
         if not self.groups.rule.faithful:  # nearest first leaves fewer groups
-            sort(self.likely.begin(), self.likely.end())
-        return self.groups.team.poll(0, (self.around.size() + 16) * self.groups.d)
+            for h in range(1, count):
+                keep_nearest(likely, h, count, likely[h])
+        self.groups.team.poll(0, (self.around.size() + 16) * d)
+        return count
 
     cdef int find_around(self, int g, double reach) except -1 nogil:
         raise NotImplementedError
@@ -52,10 +67,12 @@ cdef class AllInReach(Candidates):
     """
 
     cdef Tree tree
+    cdef vector[Lookup] recent  # a group that is tried again is mostly tried again soon
 
     def __init__(self, Groups groups):
         cdef int g
         self.groups, self.tree = groups, Tree(groups.d)
+        self.recent.resize(min(groups.count(), <int>RECENT_LOOKUPS))
         with nogil:
             for g in range(groups.count()):
                 self.tree.add(g, groups.mean(g))
@@ -63,12 +80,17 @@ cdef class AllInReach(Candidates):
 
     cdef int find_around(self, int g, double reach) except -1 nogil:
         cdef int h, count = 0
-        self.tree.within(self.groups.mean(g), reach * reach, self.around)
-        for h in self.around:
+        cdef Lookup* last = &self.recent[g % self.recent.size()]
+        if not (last.group == g and last.size == self.groups.size(g) and last.reach == reach):
+            last.group, last.size, last.reach = g, self.groups.size(g), reach
+            last.found.clear()
+            self.tree.within(self.groups.mean(g), reach * reach, last.found)
+            sort(last.found.begin(), last.found.end())
+        self.around.resize(last.found.size())
+        for h in last.found:
             self.around[count] = h
             count += (h != g) & (self.groups.size(h) > 0)
         self.around.resize(count)
-        sort(self.around.begin(), self.around.end())
         if self.groups.backward:
             reverse(self.around.begin(), self.around.end())
         return 0

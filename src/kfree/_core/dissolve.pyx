@@ -3,7 +3,6 @@
 from kfree._core.agenda cimport Agenda
 from kfree._core.candidates cimport Candidates
 from kfree._core.groups cimport Groups
-from kfree._core.tree cimport Found
 
 
 cpdef int add(Groups groups, int g, int row) except -1 nogil:
@@ -14,26 +13,22 @@ cpdef int add(Groups groups, int g, int row) except -1 nogil:
 
 
 cpdef int openClass(Groups groups, int g, Agenda agenda) except -1 nogil:
-    cdef Found candidate
-    cdef int i, row
+    cdef int i, j, row
     groups.backward = not groups.backward  # the original works on a copy, listed newest first
-    if agenda.begin(g):
-        for i in reversed(range(groups.size(g))):
-            row = groups.all[g].members[i]
-            agenda.shortlist(row)
-            for candidate in agenda.candidates.likely:
-                if add(groups, candidate.second, row):
-                    break
-            else:
+    agenda.begin(g)
+    for i in reversed(range(groups.size(g))):
+        row = groups.all[g].members[i]
+        for j in range(agenda.shortlist(row)):
+            if add(groups, agenda.candidates.likely[j].second, row):
                 break
         else:
-            agenda.succeeded(g)
-            groups.keep()
-            groups.remove(g)
-            return True
-    groups.undo()
-    groups.backward = not groups.backward
-    return False
+            groups.undo()
+            groups.backward = not groups.backward
+            return False
+    agenda.succeeded(g)
+    groups.keep()
+    groups.remove(g)
+    return True
 
 
 def deepPingClass(Groups groups, Candidates candidates):

@@ -6,6 +6,7 @@ from libc.math cimport INFINITY, sqrt
 from libcpp.vector cimport vector
 
 from kfree._core.geometry cimport dis, dis2, reach
+from kfree._core.rows cimport BATCH
 from kfree._core.tree cimport Tree
 
 cdef double DOUBT = 1e-9      # far more than the relative rounding of any distance
@@ -65,11 +66,17 @@ cdef int farthest_pair(Rows rows, const int* group, int count, const double* mea
 cdef int keep_outside(Rows rows, const int* group, int count, const double* point, double least,
                       vector[int]& kept) except -1 nogil:
     cdef double least2 = least * least if least > 0 else 0
-    cdef int i
-    kept.reserve(min(count, 32))
-    for i in range(count):
-        if rows.gap2(group[i], point) >= least2:
-            kept.push_back(group[i])
+    cdef double far2[BATCH]
+    cdef int chosen[BATCH]
+    cdef Py_ssize_t start = 0, size, i, found
+    while start < count:
+        size, found = min(<Py_ssize_t>BATCH, count - start), 0
+        rows.gaps2(group + start, size, point, far2)
+        for i in range(size):
+            chosen[found] = group[start + i]
+            found += far2[i] >= least2
+        kept.insert(kept.end(), &chosen[0], &chosen[0] + found)
+        start += size
     return 0
 
 

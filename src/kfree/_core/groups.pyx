@@ -19,9 +19,13 @@ cdef double RIM_WIDTH = 4  # in radii / sqrt(members), which balances scans agai
 
 @cython.final
 cdef class Groups:
-    """Group g holds members[starts[g]:starts[g + 1]]. Both are in the original's order."""
+    """Group g holds members[starts[g]:starts[g + 1]]. Both are in the original's order,
+    unless the groups are listed `backward`.
+    """
 
-    def __init__(self, Rule rule, const int[::1] members, const int[::1] starts, Team team):
+    def __init__(self, Rule rule, const int[::1] members, const int[::1] starts, Team team,
+                 bint backward=False):
+        self.backward = backward
         self.rule, self.rows, self.team, self.d = rule, rule.rows, team, rule.rows.d
         self.all.resize(len(starts) - 1)
         self.means.resize(self.all.size() * self.d)

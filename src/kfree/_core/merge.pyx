@@ -2,7 +2,6 @@
 
 from kfree._core.candidates cimport Candidates
 from kfree._core.groups cimport Groups
-from kfree._core.tree cimport Found
 
 
 cpdef int isSum(Groups groups, int g, int h) except -1 nogil:
@@ -10,8 +9,7 @@ cpdef int isSum(Groups groups, int g, int h) except -1 nogil:
 
 
 def pingClass(Groups groups, Candidates candidates):
-    cdef Found candidate
-    cdef int place, g, h
+    cdef int place, g, h, i
     cdef bint absorbed
     with nogil:
         for place in range(groups.count()):
@@ -20,9 +18,8 @@ def pingClass(Groups groups, Candidates candidates):
             while absorbed:
                 absorbed = False
                 candidates.focus(g, 0)
-                candidates.shortlist(groups.mean(g), groups.all[g].mass)
-                for candidate in candidates.likely:
-                    h = candidate.second
+                for i in range(candidates.shortlist(groups.mean(g), groups.all[g].mass)):
+                    h = candidates.likely[i].second
                     # A finished group, earlier in the order, is never looked at again.
                     if groups.at(h) > place and isSum(groups, g, h):
                         groups.absorb(g, h)

@@ -2,6 +2,7 @@ cimport cython
 
 cdef enum:
     NARROW = 8  # up to this many columns, plain loops beat a call to a vector kernel
+    BATCH = 256  # rows that callers hand to `gaps2` at once
 
 
 cdef double wide_gap2(const double* p, const double* q, int d) noexcept nogil
@@ -51,7 +52,8 @@ cdef class Rows:
     cdef bint plain  # narrow float64 rows, read in place
 
     cdef void copy(self, int row, double* out) noexcept nogil
-    cdef double indirect_gap2(self, int row, const double* point) noexcept nogil
+    cdef void gaps2(self, const int* rows, int count, const double* point,
+                    double* out) noexcept nogil
     cdef double mean(self, const int* rows, int count, double* out) noexcept nogil
     cdef Farthest farthest(self, const int* rows, int count, const double* point,
                            double enough2) noexcept nogil
@@ -75,6 +77,8 @@ cdef class Rows:
         return spare
 
     cdef inline double gap2(self, int row, const double* point) noexcept nogil:
+        cdef double far2
         if self.plain:
             return gap2(self.doubles + <Py_ssize_t>row * self.d, point, self.d)
-        return self.indirect_gap2(row, point)
+        self.gaps2(&row, 1, point, &far2)
+        return far2

@@ -6,6 +6,10 @@ from libc.math cimport INFINITY
 
 from kfree._core.simd cimport Avx2, Avx512, Baseline, Lanes, isa, vectorized
 
+cdef enum:
+    SMALL_BATCH = 16   # where a search may stop early
+    PARTIAL_SUMS = 16  # fixed, so that every instruction set adds in the same order
+
 
 @cython.final
 cdef class Rows:
@@ -48,127 +52,116 @@ cdef class Rows:
         points, masses, index, scales = self.owners
         masses, scales = (None if a is None else a[chosen] for a in (masses, scales))
         if self.plain:
-            return Rows(points[chosen], masses)
+            return Rows(points.take(chosen, axis=0), masses)
         index = chosen.astype("intc") if index is None else index[chosen]
         return Rows(points, masses, index, scales)
 
     cdef void copy(self, int row, double* out) noexcept nogil:
-        cdef Request request = Request(COPY, &row, 1, out, 0, Farthest(-1, -1))
-        serve(self, &request)
+        serve(self, COPY, &row, 1, NULL, out)
 
-    cdef double indirect_gap2(self, int row, const double* point) noexcept nogil:
-        return self.farthest(&row, 1, point, INFINITY).gap2
+    cdef void gaps2(self, const int* rows, int count, const double* point,
+                    double* out) noexcept nogil:
+        serve(self, GAPS2, rows, count, point, out)
 
     cdef double mean(self, const int* rows, int count, double* out) noexcept nogil:
         """The weighted mean, to rounding, into `out`. Returns the total mass."""
-        cdef Request request = Request(MEAN, rows, count, out, 0, Farthest(-1, -1))
-        if self.plain and self.d == 2:
-            return plain_mean(self, rows, count, out, 2)
-        if self.plain and self.d == 3:
-            return plain_mean(self, rows, count, out, 3)
-        serve(self, &request)
-        return request.number
+        cdef double total = 0 if self.masses else count
+        cdef int i
+        for i in range(count if self.masses else 0):
+            total += self.masses[rows[i]]
+        serve(self, SUM, rows, count, NULL, out)
+        for i in range(self.d):
+            out[i] /= total
+        return total
 
     cdef Farthest farthest(self, const int* rows, int count, const double* point,
                            double enough2) noexcept nogil:
-        """The first row farthest from the point, or the first whose gap2 exceeds `enough2`."""
-        cdef Request request = Request(FARTHEST, rows, count, <double*>point, enough2,
-                                       Farthest(-1, -1))
-        if self.plain and self.d == 2:
-            return plain_farthest(self, rows, count, point, enough2, 2)
-        if self.plain and self.d == 3:
-            return plain_farthest(self, rows, count, point, enough2, 3)
-        serve(self, &request)
-        return request.farthest
+        """The first row farthest from the point; it may stop at one whose gap2 exceeds enough2."""
+        cdef Farthest best = Farthest(-1, -1)
+        cdef double far2[BATCH]
+        cdef double most
+        cdef int i, size, start = 0, step = BATCH if enough2 == INFINITY else SMALL_BATCH
+        while start < count and best.gap2 <= enough2:
+            size = min(step, count - start)
+            serve(self, GAPS2, rows + start, size, point, far2)
+            most = largest(far2, size)
+            if most > best.gap2:
+                i = 0
+                while far2[i] != most:
+                    i += 1
+                best = Farthest(rows[start + i], most)
+            start += size
+        return best
 
 
-# In two and three dimensions, these are inlined with a constant d and stay in registers.
-
-cdef inline double plain_mean(Rows self, const int* rows, int count, double* out,
-                              Py_ssize_t d) noexcept nogil:
-    cdef double sums[3]
-    cdef double mass, total = 0
-    cdef int i, j
-    for j in range(d):
-        sums[j] = 0
-    for i in range(count):
-        mass = self.mass(rows[i])
-        total += mass
-        for j in range(d):
-            sums[j] += mass * self.doubles[rows[i] * d + j]
-    for j in range(d):
-        out[j] = sums[j] / total
-    return total
-
-
-cdef inline Farthest plain_farthest(Rows self, const int* rows, int count, const double* point,
-                                    double enough2, Py_ssize_t d) noexcept nogil:
-    cdef Farthest best = Farthest(-1, -1)
+cdef inline double largest(const double* values, int count) noexcept nogil:
+    cdef double even = -1, odd = -1  # two chains, so that neither waits for the other
     cdef int i
-    for i in range(count):
-        if keep_farther(&best, rows[i], gap2(self.doubles + rows[i] * d, point, d)) > enough2:
-            break
-    return best
+    for i in range(count // 2):
+        even, odd = max(even, values[2 * i]), max(odd, values[2 * i + 1])
+    return max(even, odd, values[count - 1])
 
-
-cdef inline double keep_farther(Farthest* best, int row, double far2) noexcept nogil:
-    best.row = row if far2 > best.gap2 else best.row
-    best.gap2 = max(best.gap2, far2)
-    return far2
-
-
-# All other rows go through one vector kernel.
 
 cdef enum Action:
     COPY
-    MEAN
-    FARTHEST
-
-cdef struct Request:
-    Action action
-    const int* rows
-    int count
-    double* point
-    double number  # the total mass, or `enough2`
-    Farthest farthest
-
-cdef enum:
-    PARTIAL_SUMS = 16  # fixed, so that every instruction set adds in the same order
+    SUM
+    GAPS2
 
 
-cdef inline void serve(Rows self, Request* request) noexcept nogil:
-    if self.singles:
+cdef inline void serve(Rows self, Action action, const int* rows, int count, const double* point,
+                       double* out) noexcept nogil:
+    if self.plain and self.d == 2 and action != COPY:
+        read_plain(self, action, rows, count, point, out, 2)
+    elif self.plain and self.d == 3 and action != COPY:
+        read_plain(self, action, rows, count, point, out, 3)
+    elif self.singles:
         vectorized(isa, read[Baseline, float], read[Avx2, float], read[Avx512, float],
-                   <void*>self, self.singles, request)
+                   <void*>self, self.singles, action, rows, count, point, out)
     else:
         vectorized(isa, read[Baseline, double], read[Avx2, double], read[Avx512, double],
-                   <void*>self, self.doubles, request)
+                   <void*>self, self.doubles, action, rows, count, point, out)
 
 
-cdef inline int read(Lanes* _, void* rows, const floating* data, Request* request) noexcept nogil:
-    cdef Py_ssize_t i, j, d = (<Rows>rows).d
-    cdef double* point = request.point
+cdef inline void read_plain(Rows self, Action action, const int* rows, int count,
+                            const double* point, double* out, Py_ssize_t d) noexcept nogil:
+    """With a constant d, the point or the sums stay in registers."""
+    cdef const double* data = self.doubles
+    cdef double held[3]
+    cdef Py_ssize_t i, j
+    for j in range(d):
+        held[j] = point[j] if action == GAPS2 else 0
+    if action == GAPS2:
+        for i in range(count):
+            out[i] = gap2(data + rows[i] * d, held, d)
+        return
+    for i in range(count):
+        for j in range(d):
+            held[j] += self.mass(rows[i]) * data[rows[i] * d + j]
+    for j in range(d):
+        out[j] = held[j]
+
+
+cdef inline int read(Lanes* _, void* self, const floating* data, Action action, const int* rows,
+                     int count, const double* point, double* out) noexcept nogil:
+    cdef const int* index = (<Rows>self).index
+    cdef const double* scales = (<Rows>self).scales
+    cdef Py_ssize_t i, j, d = (<Rows>self).d
     cdef const floating* x
     cdef double scale
-    cdef int row
-    for j in range(d if request.action == MEAN else 0):
-        point[j] = 0
-    for i in range(request.count):
-        row = request.rows[i]
-        x = data + ((<Rows>rows).index[row] if (<Rows>rows).index else row) * d
-        scale = (<Rows>rows).scales[row] if (<Rows>rows).scales else 1
-        if request.action == COPY:
+    for j in range(d if action == SUM else 0):
+        out[j] = 0
+    for i in range(count):
+        x = data + (index[rows[i]] if index else rows[i]) * d
+        scale = scales[rows[i]] if scales else 1
+        if action == GAPS2:
+            out[i] = sum_of_squares(x, scale, point, d)
+        elif action == SUM:
+            scale *= (<Rows>self).mass(rows[i])
             for j in range(d):
-                point[j] = x[j] * scale
-        elif request.action == MEAN:
-            request.number += (<Rows>rows).mass(row)
-            scale *= (<Rows>rows).mass(row)
+                out[j] += x[j] * scale
+        else:
             for j in range(d):
-                point[j] += x[j] * scale
-        elif keep_farther(&request.farthest, row, sum_of_squares(x, scale, point, d)) > request.number:
-            break
-    for j in range(d if request.action == MEAN else 0):
-        point[j] /= request.number
+                out[j] = x[j] * scale
     return 0
 
 
@@ -185,8 +178,11 @@ cdef inline double sum_of_squares(const floating* x, double scale, const double*
             for s in range(PARTIAL_SUMS):
                 step = x[j * PARTIAL_SUMS + s] * scale - point[j * PARTIAL_SUMS + s]
                 sums[s] += step * step
+        for s in range(8):
+            sums[s] += sums[s + 8]
         for s in range(4):
-            total += (sums[s] + sums[s + 8]) + (sums[s + 4] + sums[s + 12])
+            sums[s] += sums[s + 4]
+        total = (sums[0] + sums[2]) + (sums[1] + sums[3])
     for j in range(whole, d):
         step = x[j] * scale - point[j]
         total += step * step

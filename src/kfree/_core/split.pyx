@@ -10,8 +10,7 @@ from libcpp.vector cimport vector
 
 from kfree._core.farthest cimport Pair, far_pair, farthest_pair
 from kfree._core.geometry cimport dis
-from kfree._core.groups cimport Groups
-from kfree._core.rows cimport Rows
+from kfree._core.rows cimport BATCH, Rows
 from kfree._core.rule cimport Extent, Rule
 from kfree._core.team cimport Job, Team
 
@@ -30,14 +29,12 @@ cdef struct Span:  # a group, as a part of Splitter.order
 
 
 def get2(Rule rule, Team team):
-    """Split all the rows into groups that fit."""
+    """Split all the rows into groups that fit. Returns their members and starts, oldest first."""
     cdef Splitter splitter = Splitter(rule, team)
     with nogil:
         splitter.split_all()
-    starts = np.flatnonzero(splitter.starts_group).astype(np.intc)
-    cdef Groups groups = Groups(rule, splitter.order, starts, team)
-    groups.backward = True  # the original visits the newest first
-    return groups
+    starts = np.flatnonzero(np.asarray(splitter.starts_group).view(bool)).astype(np.intc)
+    return np.asarray(splitter.order), starts
 
 
 @cython.final
@@ -102,24 +99,28 @@ cdef class Splitter(Job):
 
     cdef int divide(self, Span span, Pair ends, double* spare) noexcept nogil:
         """Rows strictly nearer to the first end go first, each side newest first."""
-        cdef int d = self.rows.d, i, row, near = span.start, far = span.end - 1
+        cdef int d = self.rows.d, i, row, size
+        cdef int start = span.start, near = span.start, far = span.end - 1
         cdef const double* p = self.rows.at(ends.first, spare)
         cdef const double* q = self.rows.at(ends.second, spare + d)
-        cdef const double* x
         cdef int* order = &self.order[0]
         cdef int* sides = &self.spare_order[0]
-        cdef double to_p, to_q
-        cdef bint nearer
-        for i in range(span.start, span.end):
-            row = order[i]
-            to_p, to_q = self.rows.gap2(row, p), self.rows.gap2(row, q)
-            nearer = to_p < to_q
-            if abs(to_p - to_q) <= DOUBT * to_q and self.rule.faithful:
-                x = self.rows.at(row, spare + 2 * d)
-                nearer = dis(x, p, d) < dis(x, q, d)
-            sides[near] = sides[far] = row  # no branch: it would be mispredicted half the time
-            near += nearer
-            far -= 1 - nearer
+        cdef double to_p[BATCH]
+        cdef double to_q[BATCH]
+        cdef bint nearer, faithful = self.rule.faithful
+        while start < span.end:
+            size = min(<int>BATCH, span.end - start)
+            self.rows.gaps2(order + start, size, p, to_p)
+            self.rows.gaps2(order + start, size, q, to_q)
+            for i in range(size):
+                row, nearer = order[start + i], to_p[i] < to_q[i]
+                if faithful and abs(to_p[i] - to_q[i]) <= DOUBT * to_q[i]:
+                    nearer = (dis(self.rows.at(row, spare + 2 * d), p, d)
+                              < dis(self.rows.at(row, spare + 2 * d), q, d))
+                sides[near] = sides[far] = row  # no branch: it would often be mispredicted
+                near += nearer
+                far -= 1 - nearer
+            start += size
         for i in range(span.start, near):
             order[i] = sides[span.start + near - 1 - i]
         for i in range(near, span.end):

@@ -3,14 +3,16 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from kfree._core.groups cimport Group, Groups
 from kfree._core.rows cimport gap2, length2
 from kfree._core.rule cimport Bounds, Extent
-from kfree._core.scene cimport MOST_SLOTS
+from kfree._core.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
+from kfree._core.team cimport chunks
 from kfree._core.waves cimport Waves
 
 cdef enum:
@@ -19,10 +21,12 @@ cdef enum:
     MOST_SCANS = 200   # of whole groups in one visit, so that huge ones take linear time
 
 cdef double NEARER = 1 - 1e-9  # rounding must not move a row back and forth
+cdef double MARGIN = 1e-5      # for float32, in units of a group's reach
+cdef double FAR = 1e6          # a centre at that squared distance is nearer to no member
 
 
 def tidy(Groups groups, const int[:, ::1] lists, int width, unsigned char[::1] due):
-    cdef Tidier tidier = Tidier(groups, lists, min(width, MOST_SLOTS - 1), due)
+    cdef Tidier tidier = Tidier(groups, lists, min(width, 2 * LANES), due)
     cdef const int[::1] order = np.arange(groups.count(), dtype=np.intc)
     tidier.witnesses.resize(groups.count(), -1)
     tidier.changed = changed = np.zeros(groups.count(), np.intc)
@@ -37,6 +41,7 @@ def tidy(Groups groups, const int[:, ::1] lists, int width, unsigned char[::1] d
 cdef struct Change:  # what a group would become
     double* mean
     Extent extent
+    Bounds bounds
 
 
 @cython.final
@@ -55,31 +60,26 @@ cdef class Tidier(Waves):
         self.changed[:] = 0
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
-        cdef int d = self.groups.d, g = ids[0], i, slot, row, scans = 0
-        cdef vector[double] memory = vector[double]((count + 4) * d)
-        cdef double* centres = &memory[4 * d]
-        cdef double apart2[MOST_SLOTS]
-        cdef double own2, other2
-        for slot in range(count):
-            self.find_centre(ids[slot], centres + slot * d)
-            apart2[slot] = gap2(centres, centres + slot * d, d)
-
-        for i in reversed(range(self.groups.size(g))):
-            row = self.groups.all[g].members[i]
-            own2 = self.groups.rows.gap2(row, centres)
-            for slot in range(1, count):
-                if apart2[slot] >= 4 * own2:
-                    continue
-                other2 = self.groups.rows.gap2(row, centres + slot * d)
-                if other2 < own2 * NEARER and self.move(
-                        g, i, ids[slot], own2 - other2, centres, centres + slot * d, &memory[0],
-                        &scans):
-                    self.find_centre(g, centres)
-                    self.find_centre(ids[slot], centres + slot * d)
+        cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g), i, h, row, scans = 0
+        cdef vector[double] memory = vector[double](5 * d)
+        cdef double* own = &memory[3 * d]
+        cdef double* other = &memory[4 * d]
+        cdef vector[Line] panel = vector[Line](2 * (d + 1))
+        cdef vector[uint32_t] nearer = vector[uint32_t](size)
+        cdef double gain
+        self.find_centre(g, own)
+        vectorized(isa, screen[Baseline], screen[Avx2], screen[Avx512], <void*>self, ids, count,
+                   own, other, panel.data(), nearer.data())
+        for i in reversed(range(size)):
+            while nearer[i] and scans < MOST_SCANS:
+                h, row = ids[1 + lowest_bit(nearer[i])], self.groups.all[g].members[i]
+                nearer[i] &= nearer[i] - 1
+                self.find_centre(h, other)
+                gain = self.groups.rows.gap2(row, own) * NEARER - self.groups.rows.gap2(row, other)
+                if gain > 0 and self.move(g, i, h, gain, own, other, &memory[0], &scans):
+                    self.find_centre(g, own)
                     break
-            if scans > MOST_SCANS:
-                break
-        return self.groups.team.poll(worker, <Py_ssize_t>self.groups.size(g) * count * d)
+        return self.groups.team.poll(worker, <Py_ssize_t>size * d)
 
     cdef inline void find_centre(self, int g, double* centre) noexcept nogil:
         cdef const double* mean = self.groups.mean(g)
@@ -110,10 +110,13 @@ cdef class Tidier(Waves):
             return False
 
         cdef int other = target[0][back] if back >= 0 else -1
-        cdef Change of_g = Change(spare, Extent(0, 0, 0)), of_h = Change(spare + d, Extent(0, 0, 0))
+        cdef Change of_g, of_h
+        of_g.mean, of_h.mean = spare, spare + d
+        if not (self.may_hold(g, other, row, &of_g, spare + 2 * d)
+                and self.may_hold(h, row, other, &of_h, spare + 2 * d)):
+            return False
         exchange(source, i, target, back)
-        if (self.holds(h, row, other, &of_h, spare + 2 * d, scans)
-                and self.holds(g, other, row, &of_g, spare + 2 * d, scans)):
+        if self.holds(g, other, &of_g, scans) and self.holds(h, row, &of_h, scans):
             self.adopt(g, of_g)
             self.adopt(h, of_h)
             return True
@@ -124,36 +127,45 @@ cdef class Tidier(Waves):
             exchange(source, i, source, source.size() - 1)
         return False
 
-    cdef int holds(self, int g, int joined, int left, Change* change, double* spare,
-                   int* scans) except -1 nogil:
-        """Whether g fits, now that those rows (or -1) have joined and left its members."""
+    cdef bint may_hold(self, int g, int joins, int leaves, Change* change,
+                       double* spare) noexcept nogil:
+        """Work out the change to g if those rows (or -1) join and leave. False if it breaks g."""
         cdef Group* group = &self.groups.all[g]
-        cdef int d = self.groups.d, count = group.members.size()
-        cdef double mass = group.mass, reach
-        cdef Bounds bounds
+        cdef int d = self.groups.d, witness = self.witnesses[g]
+        cdef Extent* extent = &change.extent
+        extent[0] = Extent(group.mass, group.reach, -1 if witness == leaves else witness)
         memcpy(change.mean, self.groups.mean(g), d * sizeof(double))
-        if joined >= 0:
-            self.lean(change.mean, &mass, joined, 1, spare)
-        if left >= 0:
-            self.lean(change.mean, &mass, left, -1, spare)
-
-        if mass > group.mass / 2:  # or else the rest of the mean is lost to cancellation
-            bounds = self.groups.rule.bounds(change.mean, count)
-            reach = group.reach + sqrt(gap2(change.mean, self.groups.mean(g), d))
-            if joined >= 0:
-                reach = max(reach, sqrt(self.groups.rows.gap2(joined, change.mean)))
-            if reach <= bounds.inner and mass <= self.groups.rule.load_bounds(count).inner:
-                change.extent = Extent(mass, reach, -1)
-                return True
-            if self.witnesses[g] >= 0 and self.witnesses[g] != left:
-                if self.groups.rows.gap2(self.witnesses[g], change.mean) > bounds.outer ** 2:
-                    return False
-        scans[0] += 1
-        if self.groups.rule.fits(group.members.data(), count, change.mean, &change.extent):
+        if joins >= 0:
+            self.lean(change.mean, &extent.mass, joins, 1, spare)
+        if leaves >= 0:
+            self.lean(change.mean, &extent.mass, leaves, -1, spare)
+        if not extent.mass > group.mass / 2:  # the rest of the mean may be lost to cancellation
+            change.bounds = Bounds(-1, INFINITY)
             return True
-        if change.extent.outermost != joined:
-            self.witnesses[g] = change.extent.outermost
-        return False
+
+        change.bounds = self.groups.rule.bounds(change.mean, group.members.size() + 1)
+        extent.reach += sqrt(gap2(change.mean, self.groups.mean(g), d))
+        if joins >= 0:
+            extent.reach = max(extent.reach, sqrt(self.groups.rows.gap2(joins, change.mean)))
+        return extent.outermost < 0 or (
+            sqrt(self.groups.rows.gap2(extent.outermost, change.mean)) <= change.bounds.outer)
+
+    cdef int holds(self, int g, int joined, Change* change, int* scans) except -1 nogil:
+        """Whether g fits, now that its members have changed."""
+        cdef const int* members = self.groups.all[g].members.data()
+        cdef int count = self.groups.size(g)
+        cdef Extent* extent = &change.extent
+        if extent.reach > change.bounds.inner:
+            scans[0] += 1
+            far = self.groups.rows.farthest(members, count, change.mean, change.bounds.outer ** 2)
+            extent.reach, extent.outermost = sqrt(far.gap2), far.row
+            if far.gap2 > change.bounds.outer ** 2:
+                self.witnesses[g] = self.witnesses[g] if far.row == joined else far.row
+                return False
+        if extent.reach <= change.bounds.inner:
+            if extent.mass <= self.groups.rule.load_bounds(count).inner:
+                return True
+        return self.groups.rule.fits(members, count, change.mean, extent)
 
     cdef inline void lean(self, double* mean, double* mass, int row, int sign,
                           double* spare) noexcept nogil:
@@ -168,6 +180,34 @@ cdef class Tidier(Waves):
         self.groups.update(g, change.mean, change.extent)
         self.witnesses[g] = change.extent.outermost
         self.changed[g] += 1
+
+
+cdef inline int screen(Lanes* _, void* self, const int* ids, int count, const double* own,
+                       double* spare, Line* panel, uint32_t* nearer) noexcept nogil:
+    """Bit l of nearer[i]: in float32, member i may be nearer to the centre of ids[1 + l]."""
+    cdef Py_ssize_t i, j, d = (<Tidier>self).groups.d
+    cdef Group* group = &(<Tidier>self).groups.all[ids[0]]
+    cdef double scale = 1 / max(group.reach, 1e-300), far2
+    cdef const double* x
+    cdef int lane, half
+    cdef Lanes along, bisector, column
+    for lane in range(count - 1):
+        (<Tidier>self).find_centre(ids[1 + lane], spare)
+        far2 = gap2(spare, own, d) * scale * scale
+        if far2 < FAR:
+            for j in range(d):
+                panel[lane // LANES * (d + 1) + j].lane[lane % LANES] = (spare[j] - own[j]) * scale
+            panel[lane // LANES * (d + 1) + d].lane[lane % LANES] = far2 / 2 - MARGIN * sqrt(far2)
+    for i in range(<Py_ssize_t>group.members.size()):
+        x = (<Tidier>self).groups.rows.at(group.members[i], spare)
+        for half in range(chunks(count - 1, LANES)):
+            along.fill(0)
+            for j in range(d):
+                column.load(panel[half * (d + 1) + j].lane)
+                along = along + column * <float>((x[j] - own[j]) * scale)
+            bisector.load(panel[half * (d + 1) + d].lane)
+            nearer[i] |= bisector.below(along) << LANES * half
+    return 0
 
 
 cdef inline int exchange(vector[int]* source, int i, vector[int]* target, int j) except -1 nogil:

@@ -31,15 +31,17 @@ cdef class Tree:
                     int node=0) except -1 nogil:
         """Append the numbers of the points whose gap2 is at most reach2, to rounding."""
         cdef Node here = self.nodes[node]
-        cdef int i
+        cdef int chosen[LEAF_SIZE]
+        cdef int i, found = 0
         if here.children:
             for i in range(here.children, here.children + 2):
                 if least_gap2(self.box(i), point, self.d) <= reach2:
                     self.within(point, reach2, out, i)
         else:
-            for i in range(here.start, here.end):
-                if gap2(self.point(i), point, self.d) <= reach2:
-                    out.push_back(self.numbers[i])
+            for i in range(here.start, here.end):  # no branch: it would often be mispredicted
+                chosen[found] = self.numbers[i]
+                found += gap2(self.point(i), point, self.d) <= reach2
+            out.insert(out.end(), &chosen[0], &chosen[0] + found)
         return 0
 
     cdef int nearest(self, int position, double reach2, int width, Found* out) noexcept nogil:
