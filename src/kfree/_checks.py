@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]  # float32 or float64
 Integers = NDArray[np.integer[Any]]
 
 MAX_ROWS = 2**31 - 1  # rows are numbered in 32 bits

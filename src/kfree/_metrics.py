@@ -69,7 +69,7 @@ class Haversine(Metric):
         return max(0.0, 2 * math.sin(radius / (2 * EARTH_RADIUS)) - ROUND_TRIP)
 
     def from_chords(self, chords: Floats) -> Floats:
-        return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / 2, 1))
+        return np.multiply(2 * EARTH_RADIUS, np.arcsin(np.minimum(chords / 2, 1)))
 
     def restore(self, centres: Floats, points: Floats) -> Floats:
         x, y, z = centres.T
@@ -88,7 +88,8 @@ class Cosine(Metric):
     def check(self, points: Floats) -> None:
         first = points[:, 0]
         if not first.all():
-            refuse_rows(~points.any(axis=1), first, "it is all zeros, so it has no direction")
+            zero = np.asarray(~points.any(axis=1))
+            refuse_rows(zero, first, "it is all zeros, so it has no direction")
 
     def embed(self, points: Floats, team: Team, index: Integers | None = None) -> Rows:
         scales = embedding.inverse_lengths(Rows(points, index=index), team)

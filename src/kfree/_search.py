@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kfree._checks import Integers
 from kfree._core import blobs, dissolve, exact, merge, split
@@ -18,59 +17,63 @@ from kfree._neighbours import nearest_lists
 
 EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds
 FEW_COLUMNS = 3  # in more dimensions a group has many more neighbours
+SPARE_NEIGHBOURS = 6  # stand in for those that a pass does away with
 REACH = 4  # radii; groups farther apart rarely help each other
 
 
 class Pass(NamedTuple):
-    """The settings of one pass of `refine`."""
+    """The settings of one pass; `refine` explains them."""
 
     width: int
     patience: int
     hope: float
-    relocate: bool = False
-    again: bool = False  # visit only the groups that the pass before has changed
+    relocate: bool
 
 
-FIRST = Pass(width=16, patience=20, hope=1.35)
-WIDER = Pass(width=24, patience=30, hope=3, relocate=True)
+QUICK = Pass(width=16, patience=20, hope=1.35, relocate=False)
+THOROUGH = Pass(width=24, patience=30, hope=3, relocate=True)
 
 
 def passes(effort: int) -> Iterator[Pass]:
     """Each effort starts with all the passes of the one before, so it cannot end worse."""
-    yield FIRST
+    yield QUICK
     for _ in range(effort - 1):
-        yield from [WIDER, WIDER]
+        yield from [THOROUGH, THOROUGH]
 
 
-def search(rule: Rule, effort: int, team: Team) -> Integers:
-    """A label for each row."""
+def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -> Integers:
+    """A label for each row. Given the labels of groups that fit, it improves on those."""
     if effort > 0 and rule.rows.n <= EXACT_ROWS:
         return exact.fewest(rule)
 
     team.begin("split")
-    groups = Groups(rule, *split.get2(rule, team), team)
+    groups = Groups(rule, *(split.get2(rule, team) if start is None else _listed(start)), team)
+    width = 12 if rule.rows.d <= FEW_COLUMNS else 32
     team.begin("merge")
-    candidates = Listed(groups, _neighbours(groups, 12 if rule.rows.d <= FEW_COLUMNS else 32, team))
+    candidates = Listed(groups, _neighbours(groups, width, team))
     merge.pingClass(groups, candidates)
     team.begin("dissolve")
     dissolve.deepPingClass(groups, candidates)
-    if effort > 0:
-        improve(groups, effort, team)
+    del candidates
+    if effort == 0:
+        return groups.labels()
+
+    for number, settings in enumerate(passes(effort), 1):
+        team.begin(f"refine, pass {number}")
+        lists = _neighbours(groups, settings.width + SPARE_NEIGHBOURS, team)
+        if number == 1:
+            blobs.join_blobs(groups, lists)
+        smallest_first = np.argsort(groups.sizes(), kind="stable").astype(np.intc)
+        refine(groups, lists, smallest_first, *settings)
+    team.begin("tidy")
+    tidy(groups, _neighbours(groups, width, team))
     return groups.labels()
 
 
-def improve(groups: Groups, effort: int, team: Team) -> None:
-    for number, settings in enumerate(passes(effort), 1):
-        team.begin(f"refine, pass {number}")
-        lists = _neighbours(groups, settings.width + 6, team)
-        if number == 1:
-            blobs.join_blobs(groups, lists)
-        order = np.argsort(groups.sizes(), kind="stable").astype(np.intc)
-        due = np.ones(len(groups), np.uint8)
-        refine(groups, lists, order, due, *settings[:4])
-    team.begin("tidy")
-    width = 12 if groups.rule.rows.d <= FEW_COLUMNS else 32
-    tidy(groups, _neighbours(groups, width, team), width, np.ones(len(groups), np.uint8))
+def _listed(labels: Integers) -> tuple[Integers, Integers]:
+    sizes = np.bincount(labels)
+    members = np.argsort(labels, kind="stable").astype(np.intc)
+    return members, np.append(0, sizes[sizes > 0]).cumsum(dtype=np.intc)
 
 
 def _neighbours(groups: Groups, width: int, team: Team) -> Integers:

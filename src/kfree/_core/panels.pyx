@@ -85,6 +85,7 @@ cdef inline int search_panel(Lanes* _, void* job, int panel, Found* kept,
                              int* counts) noexcept nogil:
     cdef int width = (<Search>job).found.shape[1], d = (<Search>job).queries.d
     cdef bint among_itself = (<Search>job).queries is (<Search>job).others
+    cdef const Line* queries = (<Search>job).queries.panel(panel)
     cdef Line gaps[LANES]
     cdef float limits[LANES]
     cdef Lanes row, limit
@@ -93,7 +94,7 @@ cdef inline int search_panel(Lanes* _, void* job, int panel, Found* kept,
     for q in range(LANES):
         counts[q], limits[q] = 0, (<Search>job).limit
     while other >= 0:
-        half_gaps2(_, (<Search>job).queries.panel(panel), (<Search>job).others.panel(other), d, gaps)
+        half_gaps2(_, queries, (<Search>job).others.panel(other), d, gaps)
         for q in range(LANES):
             row.load(gaps[q].lane)
             limit.fill(limits[q])

@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 
 from kfree._core.groups cimport Groups
 from kfree._core.repair cimport Excess, evict, measure, reopen, sweep
-from kfree._core.scene cimport MOST_SLOTS, Scene, only, slot_of
+from kfree._core.scene cimport MOST_SLOTS, Scene, slot_of
 from kfree._core.waves cimport Waves
 from kfree._core.window cimport Window
 
@@ -17,24 +17,22 @@ cdef enum:
 cdef float CLEAR_OF_THE_EDGE = 0.9999  # after float64 has disagreed with float32
 
 
-def refine(Groups groups, const int[:, ::1] lists, const int[::1] order, unsigned char[::1] due,
-           int width, int patience, double hope, bint relocate):
-    """Visit the groups that are `due`, and mark as due those that change.
+def refine(Groups groups, const int[:, ::1] lists, const int[::1] order, int width, int patience,
+           double hope, bint relocate):
+    """Make one attempt on each group, roughly in that order.
 
     width     The neighbours that take part in each attempt.
     patience  It gives up after so many sweeps without progress,
     hope      or once the excess is too large for the sweeps spent.
     relocate  A group that cannot be spared moves to where it was missed most, which makes room.
     """
-    cdef Refiner refiner = Refiner(groups, lists, min(width, MOST_SLOTS - 1), due)
+    cdef Refiner refiner = Refiner(groups, lists, min(width, MOST_SLOTS - 1))
     refiner.most_rows = MOST_NUMBERS // (groups.d + 4)
     refiner.patience, refiner.hope, refiner.relocate = patience, hope, relocate
     windows = [Window(groups) for _ in range(groups.team.size)]
     for window in windows:
         refiner.windows_of.push_back(<void*>window)
-    if len(order):
-        with nogil:
-            refiner.visit_all(&order[0], order.shape[0])
+    refiner.visit_all(order)
 
 
 @cython.final
@@ -45,12 +43,7 @@ cdef class Refiner(Waves):
     cdef bint relocate
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
-        cdef int slot
-        if self.attempt(<Window>self.windows_of[worker], ids, count, worker):
-            for slot in range(count):
-                if (<Window>self.windows_of[worker]).committed & only(slot):
-                    self.due[ids[slot]] = True
-        return 0
+        return self.attempt(<Window>self.windows_of[worker], ids, count, worker)
 
     cdef int attempt(self, Window window, const int* ids, int count, int worker) except -1 nogil:
         cdef Scene* scene = &window.scene

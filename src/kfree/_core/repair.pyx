@@ -9,19 +9,11 @@ from libc.math cimport sqrtf
 from libc.string cimport memset
 
 from kfree._core.scene cimport (
-    TABLED,
-    Block,
-    Offset,
-    Slot,
-    SlotSet,
-    offset,
-    offsets,
-    only,
-    reweigh,
-    shift,
-    slot_of,
+    TABLED, Block, Offset, Slot, SlotSet, offset, offsets, only, reweigh, shift, slot_of
 )
-from kfree._core.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
+from kfree._core.simd cimport (
+    LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
+)
 
 
 cdef extern from * nogil:
@@ -97,7 +89,8 @@ cdef void sweep(Scene* scene, int number) noexcept nogil:
 
 cdef Excess run(Scene* scene, Step step) noexcept nogil:
     cdef Excess excess = Excess(0, 0, 0, -1)
-    vectorized(isa, specialise[Baseline], specialise[Avx2], specialise[Avx512], scene, step, &excess)
+    vectorized(isa, specialise[Baseline], specialise[Avx2], specialise[Avx512],
+               scene, step, &excess)
     return excess
 
 
@@ -133,7 +126,7 @@ cdef inline void measure_slots(Scene* s, Excess* excess) noexcept nogil:
     cdef int slot
     for slot in range(s.n_slots):
         group = &s.slots[slot]
-        if s.sphere:  # Rule.limit2, from the variance, which is 1 - |mean|^2
+        if s.sphere:  # Rule.limit, from the variance, which is 1 - |mean|^2
             variance = group.spread / group.mass
             length = sqrtf(abs(<float>1 - variance * s.unit2))
             variance /= <float>1 + length
@@ -168,13 +161,13 @@ cdef inline void measure_block(Lanes* _, Scene* s, Py_ssize_t b, Excess* excess,
     block.raised = 0
     while lanes:
         lane, lanes = lowest_bit(lanes), lanes & lanes - 1
-        own, weight, slot = reaches.lane[lane], block.weights.lane[lane], <int>block.slots.lane[lane]
+        own, weight = reaches.lane[lane], block.weights.lane[lane]
         if own > s.edge:
             excess.count += 1
             excess.total += own - <float>1 + EXCESS_PER_POINT
             if own > excess.worst:
                 excess.worst, excess.worst_point = own, b * LANES + lane
-            weight += PUSH + PUSH_PER_POINT * s.slots[slot].count
+            weight += PUSH + PUSH_PER_POINT * s.slots[<int>block.slots.lane[lane]].count
         else:
             weight = max(<float>1, weight * DECAY * own)
         block.raised |= (weight > 1) << lane

@@ -12,7 +12,7 @@ cdef inline double rounding(Py_ssize_t terms) noexcept nogil:
 
 
 cdef struct Bounds:
-    # Members within `inner` of the mean surely keep the radius; one beyond `outer` surely breaks it.
+    # Up to `inner` the rule surely holds, and beyond `outer` it is surely broken.
     double inner, outer
 
 
@@ -29,7 +29,7 @@ cdef class Rule:
     cdef readonly bint sphere, faithful
     cdef readonly bint limited  # by a capacity
 
-    cdef double limit2(self, double length2) noexcept nogil
+    cdef double limit(self, double length) noexcept nogil
     cdef Bounds bounds(self, const double* mean, Py_ssize_t count) noexcept nogil
     cdef Bounds load_bounds(self, Py_ssize_t count) noexcept nogil
     cdef Extent measure(self, const int* group, int count, double* mean) noexcept nogil

@@ -24,17 +24,15 @@ cdef class Rule:
         self.rows, self.radius, self.capacity = rows, radius, capacity
         self.sphere, self.faithful, self.limited = sphere, faithful, capacity < INFINITY
 
-    cdef double limit2(self, double length2) noexcept nogil:
-        """How far, squared, a member may be from a mean of that squared length."""
+    cdef double limit(self, double length) noexcept nogil:
+        """How far a member may be from a mean of that length."""
         if not self.sphere:
-            return self.radius * self.radius
-        cdef double length = sqrt(length2)
-        return self.radius * self.radius * length + (1 - length) * (1 - length)
+            return self.radius
+        return sqrt(self.radius * self.radius * length + (1 - length) * (1 - length))
 
     cdef Bounds bounds(self, const double* mean, Py_ssize_t count) noexcept nogil:
         """The limit, give or take all that rounding can do to a mean of so many rows."""
-        cdef double mean2 = length2(mean, self.rows.d), length = sqrt(mean2)
-        cdef double limit = sqrt(self.limit2(mean2)) if self.sphere else self.radius
+        cdef double length = sqrt(length2(mean, self.rows.d)), limit = self.limit(length)
         cdef double doubt = rounding(count + self.rows.d)
         if self.sphere and length < 2 * SHORTEST_MEAN:
             return Bounds(-1, INFINITY)

@@ -187,7 +187,7 @@ cdef class Splitter(Job):
         return 0
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
-        """Split a small group to the end; a large one once, so that threads can share its halves."""
+        """Split a small group to the end; a large one once, so that threads share its halves."""
         cdef vector[double] spare = vector[double](3 * self.rows.d)
         cdef vector[Span] stack
         stack.swap(self.stacks[task])

@@ -11,7 +11,9 @@ from libcpp.vector cimport vector
 from kfree._core.groups cimport Group, Groups
 from kfree._core.rows cimport gap2, length2
 from kfree._core.rule cimport Bounds, Extent
-from kfree._core.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
+from kfree._core.simd cimport (
+    LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
+)
 from kfree._core.team cimport chunks
 from kfree._core.waves cimport Waves
 
@@ -25,17 +27,16 @@ cdef double MARGIN = 1e-5      # for float32, in units of a group's reach
 cdef double FAR = 1e6          # a centre at that squared distance is nearer to no member
 
 
-def tidy(Groups groups, const int[:, ::1] lists, int width, unsigned char[::1] due):
-    cdef Tidier tidier = Tidier(groups, lists, min(width, 2 * LANES), due)
-    cdef const int[::1] order = np.arange(groups.count(), dtype=np.intc)
+def tidy(Groups groups, const int[:, ::1] lists):
+    cdef Tidier tidier = Tidier(groups, lists, min(lists.shape[1], 2 * LANES))
     tidier.witnesses.resize(groups.count(), -1)
     tidier.changed = changed = np.zeros(groups.count(), np.intc)
+    order = np.arange(groups.count(), dtype=np.intc)
     for _ in range(MOST_ROUNDS):
-        with nogil:
-            tidier.visit_all(&order[0], order.shape[0])
+        tidier.visit_all(order)
         if changed.sum() <= 2 * (groups.rows.n // NEGLIGIBLE):
             break
-        tidier.mark_due()
+        order = tidier.disturbed()
 
 
 cdef struct Change:  # what a group would become
@@ -49,15 +50,20 @@ cdef class Tidier(Waves):
     cdef vector[int] witnesses  # for each group, the member that last broke its radius
     cdef int[::1] changed       # for each group, the moves of this round that it took part in
 
-    cdef void mark_due(self) noexcept:
-        cdef int g, i
+    cdef disturbed(self):
+        """The groups whose window has changed in this round."""
+        cdef int[::1] found = np.empty(self.groups.count(), np.intc)
+        cdef int g, i, moves, count = 0
         for g in range(self.groups.count()):
-            self.due[g] = self.changed[g] > 0
+            moves = self.changed[g]
             for i in range(self.width):
-                if self.due[g] or self.lists[g, i] < 0:
+                if moves or self.lists[g, i] < 0:
                     break
-                self.due[g] = self.changed[self.lists[g, i]] > 0
+                moves = self.changed[self.lists[g, i]]
+            found[count] = g
+            count += moves > 0
         self.changed[:] = 0
+        return found[:count]
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
         cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g), i, h, row, scans = 0

@@ -9,12 +9,11 @@ cdef class Waves(Job):
     cdef const int[:, ::1] lists
     cdef int width
     cdef Py_ssize_t most_rows
-    cdef unsigned char[::1] due  # for each group, whether it is worth a visit
 
     cdef vector[int] windows, starts  # of this wave
     cdef vector[int] last_wave        # for each group
     cdef int wave
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil
-    cdef int visit_all(self, const int* order, Py_ssize_t count) except -1 nogil
+    cdef int visit_all(self, const int[::1] order) except -1
     cdef int claim(self, int g) except -1 nogil

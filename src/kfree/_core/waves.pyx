@@ -9,40 +9,40 @@ cdef enum:
 
 
 cdef class Waves(Job):
-    """A window is a group that is due, and up to `width` others from its row of `lists`."""
+    """A window is a group and up to `width` others from its row of `lists`."""
 
-    def __init__(self, Groups groups, const int[:, ::1] lists, int width, unsigned char[::1] due):
-        self.groups, self.lists, self.width, self.due = groups, lists, width, due
+    def __init__(self, Groups groups, const int[:, ::1] lists, int width):
+        self.groups, self.lists, self.width = groups, lists, width
         self.most_rows = groups.rows.n
         self.last_wave.resize(groups.count())
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
-        """May change these groups and their `due`, and read no others."""
+        """May change these groups, and read no others."""
         raise NotImplementedError
 
-    cdef int visit_all(self, const int* order, Py_ssize_t count) except -1 nogil:
+    cdef int visit_all(self, const int[::1] order) except -1:
         """Roughly in that order: a group whose window is taken waits for a later wave."""
+        cdef Py_ssize_t place = 0, count = len(order)
         cdef size_t lookahead = min(max(count // 8, <Py_ssize_t>LEAST_LOOKAHEAD),
                                     <Py_ssize_t>MOST_LOOKAHEAD)
         cdef vector[int] waiting, still_waiting
-        cdef Py_ssize_t place = 0
         cdef int g
-        while place < count or not waiting.empty():
-            while place < count and waiting.size() < lookahead:
-                if self.due[order[place]]:
+        with nogil:
+            while place < count or not waiting.empty():
+                while place < count and waiting.size() < lookahead:
                     waiting.push_back(order[place])
-                place += 1
-            self.wave += 1
-            self.windows.clear()
-            self.starts.clear()
-            still_waiting.clear()
-            for g in waiting:
-                if not self.claim(g):
-                    still_waiting.push_back(g)
-            waiting.swap(still_waiting)
-            self.starts.push_back(self.windows.size())
-            self.groups.team.run(self, self.starts.size() - 1)
-            self.groups.team.fraction = (place - waiting.size()) / <double>count
+                    place += 1
+                self.wave += 1
+                self.windows.clear()
+                self.starts.clear()
+                still_waiting.clear()
+                for g in waiting:
+                    if not self.claim(g):
+                        still_waiting.push_back(g)
+                waiting.swap(still_waiting)
+                self.starts.push_back(self.windows.size())
+                self.groups.team.run(self, self.starts.size() - 1)
+                self.groups.team.fraction = (place - waiting.size()) / <double>count
         return 0
 
     cdef int claim(self, int g) except -1 nogil:
@@ -62,7 +62,6 @@ cdef class Waves(Job):
             if self.groups.size(h) and rows + self.groups.size(h) <= self.most_rows:
                 self.windows.push_back(h)
                 count, rows = count + 1, rows + self.groups.size(h)
-        self.due[g] = False
         if count == 0 or self.groups.size(g) == 0:
             self.windows.resize(start)
             return True

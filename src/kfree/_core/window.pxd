@@ -2,7 +2,7 @@ cimport cython
 from libcpp.vector cimport vector
 
 from kfree._core.groups cimport Groups
-from kfree._core.scene cimport Block, Scene, SlotSet
+from kfree._core.scene cimport Block, Scene
 from kfree._core.simd cimport Line
 
 
@@ -12,7 +12,6 @@ cdef class Window:
     cdef Scene scene
     cdef vector[int] ids, rows  # the group in each slot, and the row of each point
     cdef double unit, mass_unit
-    cdef SlotSet committed      # the slots that the last commit changed
 
     cdef vector[Block] blocks   # the scene's memory
     cdef vector[Line] points, tables

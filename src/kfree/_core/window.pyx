@@ -7,7 +7,7 @@ from libc.string cimport memset
 from kfree._core.panels cimport half_gaps2
 from kfree._core.rows cimport gap2, length2
 from kfree._core.rule cimport Extent
-from kfree._core.scene cimport MOST_SLOTS, TABLED, Slot, only, shift, slot_of
+from kfree._core.scene cimport MOST_SLOTS, TABLED, Slot, SlotSet, only, shift, slot_of
 from kfree._core.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, isa, vectorized
 
 cdef enum:
@@ -78,18 +78,18 @@ cdef class Window:
         for i in range(self.scene.n):
             self.new_members[slot_of(&self.scene, i)].push_back(self.rows[i])
 
-        self.committed = 0
+        cdef SlotSet changed = 0
         for slot in range(self.scene.n_slots):
             members = &self.new_members[slot]
             if members[0] != self.groups.all[self.ids[slot]].members:
-                self.committed |= only(slot)
+                changed |= only(slot)
                 if not (members.empty() or self.groups.rule.fits(
                         members.data(), members.size(), &self.new_means[slot * d], &extents[slot])):
                     return False
         for slot in range(self.scene.n_slots):
             if self.new_members[slot].empty():
                 self.groups.remove(self.ids[slot])
-            elif self.committed & only(slot):
+            elif changed & only(slot):
                 self.groups.replace(self.ids[slot], self.new_members[slot],
                                     &self.new_means[slot * d], extents[slot])
         return True

@@ -1,0 +1,17 @@
+from typing import final
+
+from typing_extensions import disjoint_base
+
+from kfree._checks import Integers
+from kfree._core.groups import Groups
+
+@disjoint_base
+class Candidates: ...
+
+@final
+class AllInReach(Candidates):
+    def __init__(self, groups: Groups) -> None: ...
+
+@final
+class Listed(Candidates):
+    def __init__(self, groups: Groups, lists: Integers) -> None: ...

@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from kfree._checks import Floats, Integers
+from kfree._core.team import Team
+
+def sort_rows(points: Floats, order: Integers, team: Team) -> NDArray[np.bool_]: ...
+def fold(
+    order: Integers, is_new: Integers, weights: Floats | None
+) -> tuple[Integers, Integers, Floats | None, Integers]: ...

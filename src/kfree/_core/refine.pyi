@@ -1,0 +1,12 @@
+from kfree._checks import Integers
+from kfree._core.groups import Groups
+
+def refine(
+    groups: Groups,
+    lists: Integers,
+    order: Integers,
+    width: int,
+    patience: int,
+    hope: float,
+    relocate: bool,
+) -> None: ...
