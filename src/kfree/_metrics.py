@@ -69,7 +69,7 @@ class Haversine(Metric):
         return max(0.0, 2 * math.sin(radius / (2 * EARTH_RADIUS)) - ROUND_TRIP)
 
     def from_chords(self, chords: Floats) -> Floats:
-        return np.multiply(2 * EARTH_RADIUS, np.arcsin(np.minimum(chords / 2, 1)))
+        return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / 2, 1)))
 
     def restore(self, centres: Floats, points: Floats) -> Floats:
         x, y, z = centres.T
@@ -109,7 +109,7 @@ class Cosine(Metric):
         return chord
 
     def from_chords(self, chords: Floats) -> Floats:
-        return np.minimum(chords * chords / 2, 2)
+        return np.asarray(np.minimum(chords * chords / 2, 2))
 
 
 METRICS = {metric.name: metric for metric in (Metric(), Haversine(), Cosine())}

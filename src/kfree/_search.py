@@ -31,14 +31,15 @@ class Pass(NamedTuple):
 
 
 QUICK = Pass(width=16, patience=20, hope=1.35, relocate=False)
-THOROUGH = Pass(width=24, patience=30, hope=3, relocate=True)
+WIDE = Pass(width=24, patience=30, hope=3, relocate=True)
+NARROW = Pass(width=16, patience=20, hope=2, relocate=True)
 
 
 def passes(effort: int) -> Iterator[Pass]:
     """Each effort starts with all the passes of the one before, so it cannot end worse."""
     yield QUICK
-    for _ in range(effort - 1):
-        yield from [THOROUGH, THOROUGH]
+    for _ in range(effort * (effort - 1) // 2):
+        yield from [WIDE, NARROW]
 
 
 def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -> Integers:

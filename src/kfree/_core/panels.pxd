@@ -1,19 +1,17 @@
-cimport cython
-from libcpp.vector cimport vector
+# A panel is sixteen points in float32, one to a lane: d lines of coordinates, then a line of half
+# their squared lengths.
 
 from kfree._core.simd cimport LANES, Avx512, Lanes, Line
 
 
-@cython.final
-cdef class Panels:
-    cdef readonly int n, d
-    cdef vector[Line] lines  # for each panel: d coordinates, then half the squared lengths
-
-    cdef void put(self, int i, const double* point, const double* origin,
-                  double scale) noexcept nogil
-
-    cdef inline Line* panel(self, int number) noexcept nogil:
-        return &self.lines[<Py_ssize_t>number * (self.d + 1)]
+cdef inline void set_lengths(Lanes* _, Line* panel, int d) noexcept nogil:
+    cdef Lanes column, total
+    cdef int j
+    total.fill(0)
+    for j in range(d):
+        column.load(panel[j].lane)
+        total = total + column * column
+    (total * <float>0.5).store(panel[d].lane)
 
 
 cdef inline void half_gaps2(Lanes* _, const Line* queries, const Line* others, int d,

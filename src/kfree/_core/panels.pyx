@@ -1,111 +1,167 @@
-"""Points in float32, sixteen to a panel and one to a lane, for comparing all with all."""
+"""Nearest neighbours in many dimensions, by comparing panels of points with each other."""
 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
+from libcpp.vector cimport vector
 
+from kfree._core.rows cimport gap2
 from kfree._core.simd cimport Avx2, Baseline, isa, lowest_bit, vectorized
 from kfree._core.team cimport Job, Team, chunks
 from kfree._core.tree cimport Found, keep_nearest
 
 cdef double FAR = 1e15  # coordinates are clamped, so that sums of their squares stay finite
 
-
-@cython.final
-cdef class Panels:
-    """Point i is (points[chosen[i]] - origin) * scale."""
-
-    def __init__(self, const double[:, ::1] points, const int[::1] chosen, const double[::1] origin,
-                 double scale):
-        cdef int i
-        self.n, self.d = len(chosen), points.shape[1]
-        self.lines.resize(chunks(self.n, LANES) * (self.d + 1))
-        with nogil:
-            for i in range(self.n):
-                self.put(i, &points[chosen[i], 0], &origin[0], scale)
-            for i in range(self.n, chunks(self.n, LANES) * LANES):
-                self.panel(i // LANES)[self.d].lane[i % LANES] = INFINITY
-
-    cdef void put(self, int i, const double* point, const double* origin,
-                  double scale) noexcept nogil:
-        cdef Line* panel = self.panel(i // LANES)
-        cdef double x, length2 = 0
-        cdef int j
-        for j in range(self.d):
-            x = min(max((point[j] - origin[j]) * scale, -FAR), FAR)
-            panel[j].lane[i % LANES] = <float>x
-            length2 += x * x
-        panel[self.d].lane[i % LANES] = <float>(length2 / 2)
-
-    def nearest(self, Panels others, int width, double reach, Team team, probes=None):
-        """For each point, up to `width` others within reach, nearest first, then -1s.
-
-        `probes` lists for each panel the panels of `others` to search, padded with -1: by default
-        all of them. A point is not its own neighbour.
-        """
-        cdef Search search = Search()
-        search.queries, search.others, search.probes = self, others, probes
-        search.limit = <float>min(reach * reach / 2, FAR * FAR)
-        search.found = found = np.full((self.n, width), -1, np.intc)
-        with nogil:
-            team.run(search, chunks(self.n, LANES))
-        return found
+cdef enum:
+    CENTRAL_OF = 7  # candidates for the origin
 
 
 @cython.final
-cdef class Search(Job):
-    cdef Panels queries, others
-    cdef const int[:, ::1] probes
+cdef class Nearest(Job):
+    """For each of the points, the `width` nearest others within reach that it has met so far.
+
+    `unit` is a length of the order of the distances that matter. No point meets itself.
+    """
+
+    cdef const double[:, ::1] points, others
+    cdef bint same
+    cdef Team team
+    cdef int width
+    cdef double scale
     cdef float limit
-    cdef int[:, ::1] found
+    cdef vector[Found] kept
+    cdef vector[int] counts
+
+    cdef const int[::1] hosts, guests
+    cdef const int[:, ::1] meetings
+
+    def __init__(self, points, others, int width, double reach, double unit, Team team):
+        self.points, self.others, self.same = points, others, points is others
+        self.width, self.team, self.scale = width, team, 1 / unit
+        self.limit = min(reach / unit, FAR) ** 2 / 2
+        self.kept.resize(len(points) * width)
+        self.counts.resize(len(points))
+
+    def meet(self, hosts, guests, meetings):
+        """For each row (a, b, c, d) of meetings, points hosts[a:b] meet others guests[c:d].
+
+        No point may be in two meetings at once.
+        """
+        self.hosts, self.guests, self.meetings = hosts, guests, meetings
+        with nogil:
+            self.team.run(self, self.meetings.shape[0])
+
+    def lists(self):
+        """Nearest first, then -1s."""
+        cdef int[:, ::1] lists = np.full((self.counts.size(), self.width), -1, np.intc)
+        cdef Py_ssize_t i, j
+        with nogil:
+            for i in range(lists.shape[0]):
+                for j in range(self.counts[i]):
+                    lists[i, j] = self.kept[i * self.width + j].second
+        return np.asarray(lists)
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
-        cdef int i, q, width = self.found.shape[1]
-        cdef vector[Found] kept = vector[Found](LANES * width)
-        cdef int counts[LANES]
-        vectorized(isa, search_panel[Baseline], search_panel[Avx2], search_panel[Avx512],
-                   <void*>self, task, kept.data(), &counts[0])
-        for q in range(min(LANES, self.queries.n - task * LANES)):
-            for i in range(counts[q]):
-                self.found[task * LANES + q, i] = kept[q * width + i].second
+        cdef int d = self.points.shape[1], first = self.meetings[task, 2]
+        cdef Meeting meeting
+        meeting.n_hosts = self.meetings[task, 1] - self.meetings[task, 0]
+        meeting.hosts = &self.hosts[self.meetings[task, 0]]
+        cdef vector[Line] panels = vector[Line]((chunks(meeting.n_hosts, LANES) + 1) * (d + 1))
+        cdef vector[float] limits = vector[float](chunks(meeting.n_hosts, LANES) * LANES, -INFINITY)
+        meeting.panels, meeting.limits = panels.data(), limits.data()
+        meeting.origin, meeting.seated = self.central(meeting.hosts, meeting.n_hosts), False
+
+        # Start among the hosts, where the nearest tend to be, so that few are kept and dropped.
+        cdef int step, at, count = chunks(self.meetings[task, 3] - first, LANES)
+        cdef int home = (meeting.hosts[0] - first) // LANES if self.same else 0
+        for step in range(count):
+            at = first + (max(home, 0) + step) % count * LANES
+            meeting.guests = &self.guests[at]
+            meeting.n_guests = min(<int>LANES, self.meetings[task, 3] - at)
+            vectorized(isa, greet[Baseline], greet[Avx2], greet[Avx512], <void*>self, &meeting)
+            self.team.poll(worker, <Py_ssize_t>meeting.n_hosts * d)
         return 0
 
-    cdef inline int probe(self, int panel, int step) noexcept nogil:
-        """The next panel to search, or -1."""
-        cdef int count = chunks(self.others.n, LANES)
-        if self.probes is not None:
-            return self.probes[panel, step] if step < self.probes.shape[1] else -1
-        # Outward from home, where the nearest tend to be, so that few are kept and then dropped.
-        cdef int offset = (step + 1) // 2 if step % 2 else count - step // 2
-        return (panel + offset) % count if step < count else -1
+    cdef const double* central(self, const int* hosts, Py_ssize_t count) noexcept nogil:
+        """A host that is no outlier. As the origin, it leaves float32 its precision."""
+        cdef const double* sample[CENTRAL_OF]
+        cdef double total, least = INFINITY
+        cdef int i, j, best = 0
+        for i in range(CENTRAL_OF):
+            sample[i] = &self.points[hosts[i * count // CENTRAL_OF], 0]
+        for i in range(CENTRAL_OF):
+            total = 0
+            for j in range(CENTRAL_OF):
+                total += sqrt(gap2(sample[i], sample[j], self.points.shape[1]))
+            if total < least:
+                least, best = total, i
+        return sample[best]
 
 
-cdef inline int search_panel(Lanes* _, void* job, int panel, Found* kept,
-                             int* counts) noexcept nogil:
-    cdef int width = (<Search>job).found.shape[1], d = (<Search>job).queries.d
-    cdef bint among_itself = (<Search>job).queries is (<Search>job).others
-    cdef const Line* queries = (<Search>job).queries.panel(panel)
+cdef struct Meeting:
+    const int* hosts
+    const int* guests  # one panel of them
+    int n_hosts, n_guests
+    const double* origin
+    bint seated
+    Line* panels       # the guests', then the hosts'
+    float* limits      # for each host, how near a guest must be to be kept
+
+
+cdef inline int greet(Lanes* _, void* job, Meeting* m) noexcept nogil:
+    cdef int d = (<Nearest>job).points.shape[1], p, q, lane, n_panels = chunks(m.n_hosts, LANES)
     cdef Line gaps[LANES]
-    cdef float limits[LANES]
     cdef Lanes row, limit
     cdef unsigned hits
-    cdef int q, lane, step = 0, other = (<Search>job).probe(panel, 0)
-    for q in range(LANES):
-        counts[q], limits[q] = 0, (<Search>job).limit
-    while other >= 0:
-        half_gaps2(_, queries, (<Search>job).others.panel(other), d, gaps)
+    if not m.seated:
+        for p in range(n_panels):
+            seat(_, &(<Nearest>job).points[0, 0], m.hosts + p * LANES, m.n_hosts - p * LANES, d,
+                 m.origin, (<Nearest>job).scale, m.panels + (p + 1) * (d + 1))
+        for q in range(m.n_hosts):
+            m.limits[q] = limit_of(<Nearest>job, m.hosts[q])
+        m.seated = True
+
+    seat(_, &(<Nearest>job).others[0, 0], m.guests, m.n_guests, d, m.origin, (<Nearest>job).scale,
+         m.panels)
+    for p in range(n_panels):
+        half_gaps2(_, m.panels + (p + 1) * (d + 1), m.panels, d, gaps)
         for q in range(LANES):
             row.load(gaps[q].lane)
-            limit.fill(limits[q])
-            hits = row.below(limit) & ~((among_itself and other == panel) << q)
+            limit.fill(m.limits[p * LANES + q])
+            hits = row.below(limit) & (1U << m.n_guests) - 1
             while hits:
                 lane, hits = lowest_bit(hits), hits & hits - 1
-                if gaps[q].lane[lane] < limits[q]:
-                    counts[q] = keep_nearest(&kept[q * width], counts[q], width,
-                                             Found(gaps[q].lane[lane], other * LANES + lane))
-                    if counts[q] == width:
-                        limits[q] = <float>kept[q * width + width - 1].first
-        step += 1
-        other = (<Search>job).probe(panel, step)
+                if gaps[q].lane[lane] < m.limits[p * LANES + q]:
+                    m.limits[p * LANES + q] = keep(<Nearest>job, m.hosts[p * LANES + q],
+                                                   Found(gaps[q].lane[lane], m.guests[lane]))
     return 0
+
+
+cdef inline void seat(Lanes* _, const double* points, const int* chosen, int count, Py_ssize_t d,
+                      const double* origin, double scale, Line* panel) noexcept nogil:
+    cdef Py_ssize_t lane, j
+    cdef const double* point
+    cdef Lanes column, low, high
+    for lane in range(min(count, <int>LANES)):
+        point = points + chosen[lane] * d
+        for j in range(d):
+            panel[j].lane[lane] = <float>((point[j] - origin[j]) * scale)
+    low.fill(-FAR)
+    high.fill(FAR)
+    for j in range(d):
+        column.load(panel[j].lane)
+        column.max(low).min(high).store(panel[j].lane)
+    set_lengths(_, panel, d)
+
+
+cdef inline float keep(Nearest self, Py_ssize_t i, Found other) noexcept nogil:
+    if not (self.same and other.second == i):
+        self.counts[i] = keep_nearest(&self.kept[i * self.width], self.counts[i], self.width, other)
+    return limit_of(self, i)
+
+
+cdef inline float limit_of(Nearest self, Py_ssize_t i) noexcept nogil:
+    if self.counts[i] < self.width:
+        return self.limit
+    return <float>self.kept[(i + 1) * self.width - 1].first

@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport frexp, ldexp, sqrt
 from libc.string cimport memset
 
-from kfree._core.panels cimport half_gaps2
+from kfree._core.panels cimport half_gaps2, set_lengths
 from kfree._core.rows cimport gap2, length2
 from kfree._core.rule cimport Extent
 from kfree._core.scene cimport MOST_SLOTS, TABLED, Slot, SlotSet, only, shift, slot_of
@@ -184,14 +184,9 @@ cdef inline void fill_tables(Lanes* _, Scene* s) noexcept nogil:
     cdef Py_ssize_t b, c, i, j, n_blocks = s.n_blocks
     cdef Line tile[LANES]
     cdef Line* panel
-    cdef Lanes column, total
     for b in range(n_blocks):
         panel = &s.points[b * (s.d + 1)]
-        total.fill(0)
-        for j in range(s.d):
-            column.load(panel[j].lane)
-            total = total + column * column
-        (total * <float>0.5).store(panel[s.d].lane)
+        set_lengths(_, panel, s.d)
         for c in range(b + 1):
             half_gaps2(_, panel, &s.points[c * (s.d + 1)], s.d, tile)
             for i in range(LANES):
