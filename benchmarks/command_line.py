@@ -9,6 +9,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -66,18 +67,16 @@ def python(*arguments: object) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def measure(program: str, *paths: Path) -> tuple[float, float]:
-    """Seconds, and the peak resident memory in MB."""
-    seconds, peak = timed(lambda: python("-c", program + PRINT_PEAK, *paths))
-    return seconds, int(peak) * 1024 / 1e6
+def race(commands: list[list[object]], rounds: int) -> list[tuple[float, str]]:
+    """Each command's best seconds and its output. They take turns, so that noise hits all alike."""
+    runs = [[timed(partial(python, *command), 0) for command in commands] for _ in range(rounds)]
+    return [min(own) for own in zip(*runs, strict=True)]
 
 
 def compare_start() -> None:
-    print_header("Start-up", ["command", "time"])
-    print_row(
-        ['python -c "import numpy"', duration(timed(lambda: python("-c", "import numpy"), 3)[0])]
-    )
-    print_row(["kfree --help", duration(timed(lambda: python("-m", "kfree", "--help"), 3)[0])])
+    print_header("Start-up", ['python -c "import numpy"', "kfree --help"])
+    results = race([["-c", "import numpy"], ["-m", "kfree", "--help"]], rounds=30)
+    print_row(duration(seconds) for seconds, _ in results)
 
 
 def compare_table(kind: str, n: int, folder: Path) -> None:
@@ -86,10 +85,10 @@ def compare_table(kind: str, n: int, folder: Path) -> None:
     table = make_table(kind, n)
     table.to_csv(source, index=False, **style)
     columns, radius = (["lat", "lon"], "1km") if "lat" in table else (["x", "y"], "1")
-    ours = measure(KFREE.format(radius=radius), source, target)
-    theirs = measure(PANDAS.format(style=style, columns=columns), source, target)
-    times = duration(ours[0]), duration(theirs[0])
-    sizes = (f"{size:.0f} MB" for size in (ours[1], theirs[1]))
+    programs = KFREE.format(radius=radius), PANDAS.format(style=style, columns=columns)
+    results = race([["-c", program + PRINT_PEAK, source, target] for program in programs], rounds=3)
+    times = (duration(seconds) for seconds, _ in results)
+    sizes = (f"{int(kibibytes) * 1024 / 1e6:.0f} MB" for _, kibibytes in results)
     print_row([TABLES[kind], f"{source.stat().st_size / 1e6:.0f} MB", *times, *sizes])
 
 
