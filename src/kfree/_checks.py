@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ Integers = NDArray[np.integer[Any]]
 
 MAX_ROWS = 2**31 - 1  # rows are numbered in 32 bits
 MAX_COLUMNS = 2**20
-CHECKED_AT_ONCE = 2**20  # numbers; it bounds the memory that checking takes
+BLOCK = 2**20  # numbers that NumPy gets at once: it bounds temporaries, and the wait for Ctrl-C
 
 
 class RowError(ValueError):
@@ -25,6 +26,12 @@ class RowError(ValueError):
 
     def __str__(self) -> str:
         return f"row {self.row}: {self.problem}"
+
+
+def blocks(n: int, d: int = 1) -> Iterator[slice]:
+    """Slices that cover n rows of d numbers."""
+    step = max(1, BLOCK // max(d, 1))
+    return (slice(start, start + step) for start in range(0, n, step))
 
 
 def refuse_rows(bad: NDArray[np.bool_], values: Floats, problem: str, first_row: int = 0) -> None:
@@ -48,10 +55,11 @@ def as_points(points: ArrayLike) -> Floats:
             f"not {n:,} and {d:,}"
         )
     result = _as_floats(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
-    step = max(1, CHECKED_AT_ONCE // max(d, 1))
-    for start in range(0, n, step):
-        part = result[start : start + step]
-        refuse_rows(~np.isfinite(part), part, "a coordinate is {}, not a finite number", start)
+    for block in blocks(n, d):
+        part = result[block]
+        refuse_rows(
+            ~np.isfinite(part), part, "a coordinate is {}, not a finite number", block.start
+        )
     return result
 
 

@@ -1,15 +1,18 @@
 """`cluster`: check, prepare, search, verify."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kfree._checks import as_count, as_points, as_size, as_weights, refuse_rows
-from kfree._metrics import as_metric
+from kfree._checks import Floats, Integers, as_count, as_points, as_size, as_weights, refuse_rows
+from kfree._core.team import Team
+from kfree._metrics import Metric, as_metric
 from kfree._prepare import make_rule, prepare
 from kfree._result import Clustering
-from kfree._search import search
+from kfree._seams import Method
+from kfree._tiles import search_in_tiles
 from kfree._verify import verified
 from kfree._workers import open_team
 
@@ -38,10 +41,7 @@ def cluster(
     workers   The most threads to use; by default one a core. The result does not depend on it.
     progress  Show a progress bar.
     """
-    space = as_metric(metric)
-    radius = as_size(radius, "radius")
-    limit = math.inf if capacity is None else as_size(capacity, "capacity")
-    effort = as_count(effort, "effort", 0)
+    terms = as_terms(radius, metric, capacity, effort)
     array = as_points(points)
     masses = as_weights(weights, len(array))
 
@@ -49,13 +49,46 @@ def cluster(
         if len(array) == 0:
             rows, numbers = np.empty(0, np.intp), np.empty(0)
             centres = np.empty((0, array.shape[1]))
-            return Clustering(rows, centres, numbers, rows, numbers, rows, metric, radius)
-        space.check(array)
-        loads = np.ones(1) if masses is None else masses
-        refuse_rows(loads > limit, loads, f"its weight {{}} alone is above the capacity {limit}")
+            return Clustering(rows, centres, numbers, rows, numbers, rows, metric, terms.radius)
+        check_rows(array, masses, terms)
+        return solve(array, masses, terms, team)
 
-        team.begin("sort")
-        prepared = prepare(array, masses, space, team, fold=limit == math.inf)
-        labels = search(make_rule(prepared, radius, limit, team), effort, team)
-        team.begin("verify")
-        return verified(prepared, labels, radius, limit, team)
+
+class Terms(NamedTuple):
+    """The checked options that a result depends on."""
+
+    radius: float
+    metric: Metric
+    capacity: float
+    effort: int
+
+
+def as_terms(radius: float, metric: str, capacity: float | None, effort: int) -> Terms:
+    limit = math.inf if capacity is None else as_size(capacity, "capacity")
+    return Terms(as_size(radius, "radius"), as_metric(metric), limit, as_count(effort, "effort", 0))
+
+
+def check_rows(points: Floats, weights: Floats | None, terms: Terms) -> None:
+    """Refuse rows that no group could hold."""
+    terms.metric.check(points)
+    loads = np.ones(1) if weights is None else weights
+    problem = f"its weight {{}} alone is above the capacity {terms.capacity}"
+    refuse_rows(loads > terms.capacity, loads, problem)
+
+
+def solve(
+    points: Floats,
+    weights: Floats | None,
+    terms: Terms,
+    team: Team,
+    method: Method = search_in_tiles,
+    start: Integers | None = None,
+) -> Clustering:
+    """The result for checked rows. The method may start from the labels of groups that fit."""
+    team.begin("sort")
+    prepared = prepare(points, weights, terms.metric, team, fold=terms.capacity == math.inf)
+    rule = make_rule(prepared, terms.radius, terms.capacity, team)
+    labels = method(rule, terms.effort, team, None if start is None else start[prepared.firsts])
+    del rule
+    team.begin("verify")
+    return verified(prepared, labels, terms.radius, terms.capacity, team)

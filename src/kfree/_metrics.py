@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kfree._checks import Floats, Integers, refuse_rows
+from kfree._checks import Floats, Integers, blocks, refuse_rows
 from kfree._core import embedding
 from kfree._core.rows import Rows
 from kfree._core.team import Team
@@ -72,10 +72,12 @@ class Haversine(Metric):
         return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / 2, 1)))
 
     def restore(self, centres: Floats, points: Floats) -> Floats:
-        x, y, z = centres.T
-        degrees = np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
-        if points[:, 1].max() > 180:
-            degrees[:, 1] %= 360
+        degrees, eastward = np.empty((len(centres), 2)), points[:, 1].max() > 180
+        for block in blocks(*centres.shape):
+            x, y, z = centres[block].T
+            longitude = np.degrees(np.arctan2(y, x))
+            degrees[block, 0] = np.degrees(np.arctan2(z, np.hypot(x, y)))
+            degrees[block, 1] = longitude % 360 if eastward else longitude
         return degrees
 
 

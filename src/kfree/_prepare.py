@@ -35,11 +35,11 @@ def prepare(
 ) -> Prepared:
     n = len(points)
     # Identical rows are ordered by weight, so that their sum does not depend on the input's order.
-    order = np.arange(n, dtype=np.intc) if weights is None else np.argsort(weights).astype(np.intc)
+    order = np.arange(n, dtype=np.intc) if weights is None else ordering.ascending(weights, team)
     is_new = ordering.sort_rows(points, order, team)
     if not fold:
         is_new[:] = True
-    firsts, counts, totals, of_input = ordering.fold(order, is_new.view(np.uint8), weights)
+    firsts, counts, totals, of_input = ordering.fold(order, is_new.view(np.uint8), weights, team)
     if totals is None and len(firsts) < n:
         totals = counts.astype(np.float64)
     rows = metric.embed(points, team, firsts)
@@ -54,7 +54,7 @@ def make_rule(prepared: Prepared, radius: float, capacity: float, team: Team) ->
         if largest > SAFE or 0 < min(largest, chord) < 1 / SAFE:
             rows, chord = _rescaled(embedding.gathered(rows, team), chord, largest)
 
-    if capacity < math.inf and (masses is None or not (masses % 1).any()):
+    if capacity < math.inf and (masses is None or (masses == np.floor(masses)).all()):
         capacity = math.floor(capacity)  # so that splitting aims at loads that can be reached
     if masses is not None and not 1 / SAFE < masses.min() <= masses.max() < SAFE:
         exponent = math.frexp(masses.max())[1]

@@ -16,6 +16,7 @@ cdef double SHRINK = 2.0 ** -64       # brings any sum of differences back below
 
 cdef enum:
     TASKS = 64
+    ROWS_PER_POLL = 1 << 16
 
 
 cdef double distance(const double* p, const double* q, int d) noexcept nogil:
@@ -87,6 +88,21 @@ cdef inline bint offset_mean(Rows rows, const int* group, int count, int heavies
     return finite
 
 
+def loads(Rows rows, const int[::1] labels, Team team):
+    """The mass of each group, summed in the order of the rows."""
+    cdef double[::1] totals = np.zeros(np.asarray(labels).max() + 1)
+    cdef int i
+    with nogil:
+        for i in range(rows.n):
+            totals[labels[i]] += rows.mass(i)
+            poll_now_and_then(team, i)
+    return np.asarray(totals)
+
+
+cdef inline int poll_now_and_then(Team team, int i) except -1 nogil:
+    return team.poll(0, ROWS_PER_POLL) if i % ROWS_PER_POLL == 0 else 0
+
+
 @cython.final
 cdef class Measure(Job):
     """Measures the groups that `labels` name, from 0 to k - 1. None may be empty."""
@@ -108,14 +124,28 @@ cdef class Measure(Job):
         with nogil:  # a counting sort, so that each group is summed in the order of the rows
             for i in range(rows.n):
                 self.starts[labels[i]] += 1
+                poll_now_and_then(team, i)
             for i in range(k):
                 self.starts[i + 1] += self.starts[i]
             for i in reversed(range(rows.n)):
                 self.starts[labels[i]] -= 1
                 self.members[self.starts[labels[i]]] = i
+                poll_now_and_then(team, i)
 
-    def first_members(self):
-        return np.asarray(<int[:self.rows.n]>&self.members[0])[<int[:self.k]>&self.starts[0]]
+    def sizes(self, const int[::1] counts):
+        """The sum of the members' counts, for each group."""
+        cdef Py_ssize_t[::1] sizes = np.zeros(self.k, np.intp)
+        cdef int g, i
+        with nogil:
+            for g in range(self.k):
+                for i in range(self.starts[g], self.starts[g + 1]):
+                    sizes[g] += counts[self.members[i]]
+                    poll_now_and_then(self.team, i)
+        return np.asarray(sizes)
+
+    def first_members(self, slice groups):
+        starts = np.asarray(<int[:self.k]>&self.starts[0])[groups]
+        return np.asarray(<int[:self.rows.n]>&self.members[0])[starts]
 
     def find_centres(self, bint sphere):
         """(k, d) centres. On a sphere, one that has no direction is NaN."""

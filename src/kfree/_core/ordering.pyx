@@ -13,12 +13,15 @@ from kfree._core.team cimport Job, Team, chunks
 
 cdef enum:
     NUMBERS_PER_TASK = 1 << 15
+    SORTED_AT_ONCE = 1 << 22  # keys; NumPy does not hear Ctrl-C while it sorts
+    LEAST_PLACE_BITS = 20  # up to a million rows the grid is the same, so repeats change no order
     LONG_RUN = 2048  # rows with one key; more are keyed again on their own, finer grid
 
 cdef enum Step:
     BOUND
     KEY
     SETTLE
+    RENUMBER
 
 cdef enum Mark:
     REPEAT  # identical to the row before
@@ -26,23 +29,44 @@ cdef enum Mark:
     UNSETTLED
 
 
+def ascending(values, Team team):
+    """A stable argsort of finite float64s, as int32, which Ctrl-C can stop."""
+    if len(values) < NUMBERS_PER_TASK:
+        return values.argsort(kind="stable").astype(np.intc)
+    order = np.arange(len(values), dtype=np.intc)
+    sort_rows(values[:, None], order, team)
+    return order
+
+
 def sort_rows(points, order, Team team):
     """Sort `order`, an int32 array of row numbers, keeping identical rows as they stand.
 
     Returns for each place whether its row differs from the one before.
     """
-    cdef Sorter sorter = Sorter(Rows(points, index=order), team)
+    cdef Sorter sorter = Sorter(Rows(points, index=order), order, team)
     sorter.do(BOUND)
     sorter.choose_grid()
     sorter.do(KEY)
-    np.asarray(sorter.keys).sort()
+    sort_keys(np.asarray(sorter.keys), team)
     sorter.do(SETTLE)
-    order[:] = order[np.asarray(sorter.places)]
+    sorter.do(RENUMBER)
+    order[:] = sorter.places
     marks = np.asarray(sorter.marks)
     del sorter
     for start, end in np.flatnonzero(marks == UNSETTLED).reshape(-1, 2):
         marks[start:end + 1] = sort_rows(points, order[start:end + 1], team)
     return marks.view(bool)
+
+
+cdef int sort_keys(keys, Team team) except -1:
+    cdef Py_ssize_t half = len(keys) // 2
+    team.poll(0, len(keys))
+    if len(keys) <= SORTED_AT_ONCE:
+        keys.sort()
+        return 0
+    keys.partition(half)
+    sort_keys(keys[:half], team)
+    return sort_keys(keys[half:], team)
 
 
 cdef struct Comparison:
@@ -93,14 +117,14 @@ cdef class Sorter(Job):
     cdef double scale
     cdef uint64_t spread[256]        # a byte with its bits `axes` apart
     cdef uint64_t[::1] keys          # the key in the high bits, the row's place in the low ones
-    cdef int[::1] places
+    cdef int[::1] order, places
     cdef unsigned char[::1] marks
 
-    def __init__(self, Rows rows, Team team):
-        self.rows, self.team = rows, team
+    def __init__(self, Rows rows, int[::1] order, Team team):
+        self.rows, self.order, self.team = rows, order, team
         self.axes = rows.d if rows.d <= NARROW else 1
         self.per_task = max(1, NUMBERS_PER_TASK // rows.d)
-        self.place_bits = int(rows.n).bit_length()
+        self.place_bits = max(LEAST_PLACE_BITS, int(rows.n).bit_length())
         self.axis_bits = min(52, (64 - self.place_bits) // self.axes)
         self.lows, self.highs = np.empty((2, chunks(rows.n, self.per_task), self.axes))
         self.keys = np.empty(rows.n, np.uint64)
@@ -133,12 +157,16 @@ cdef class Sorter(Job):
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
         cdef int start = task * self.per_task, end = start + min(self.rows.n - start, self.per_task)
+        cdef int i
         if self.step == BOUND:
             self.bound(task, start, end)
         elif self.step == KEY:
             self.key(start, end)
+        elif self.step == SETTLE:
+            self.settle(start, end, worker)
         else:
-            self.settle(start, end)
+            for i in range(start, end):
+                self.places[i] = self.order[self.places[i]]
         return 0
 
     cdef inline const double* coordinates(self, int i, double* spare) noexcept nogil:
@@ -174,7 +202,7 @@ cdef class Sorter(Job):
                     key |= self.spread[cell >> 8 * byte & 255] << 8 * byte * self.axes + j
             self.keys[i] = key << self.place_bits | i
 
-    cdef int settle(self, int start, int end) except -1 nogil:
+    cdef int settle(self, int start, int end, int worker) except -1 nogil:
         """Sort and mark the runs of equal keys that start in this range."""
         cdef vector[double] spare = vector[double](2 * self.rows.d)
         cdef Before[Comparison] before
@@ -192,6 +220,7 @@ cdef class Sorter(Job):
                 if compare(before.context, self.places[start], self.places[i]):
                     self.sort_run(start, stop, before)
                     break
+                self.team.poll(worker, self.rows.d)
             start = stop
         return 0
 
@@ -209,7 +238,8 @@ cdef class Sorter(Job):
                 self.marks[i] = NEW
 
 
-def fold(const int[::1] order, const unsigned char[::1] is_new, const double[::1] weights):
+def fold(const int[::1] order, const unsigned char[::1] is_new, const double[::1] weights,
+         Team team):
     """Take each run of identical rows as one.
 
     Returns the first row of each, their counts and total weights, and the run of every row.
@@ -227,5 +257,7 @@ def fold(const int[::1] order, const unsigned char[::1] is_new, const double[::1
             counts[run] += 1
             if weights is not None:
                 totals[run] += weights[order[i]]
+            if i % NUMBERS_PER_TASK == 0:
+                team.poll(0, NUMBERS_PER_TASK)
     return (np.asarray(firsts), np.asarray(counts),
             None if weights is None else np.asarray(totals), np.asarray(runs))

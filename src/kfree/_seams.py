@@ -1,0 +1,101 @@
+"""Groups the rows of each tile, then mends the seam between each two halves.
+
+A tile settles the groups that are far from its borders, and hands the rest on to the tile that it
+is half of. That one searches again among the groups near its cut, and does the same.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kfree._checks import Floats, Integers
+from kfree._core.groups import Groups
+from kfree._core.planes import heights
+from kfree._core.rows import Rows
+from kfree._core.rule import Rule
+from kfree._core.team import Team
+from kfree._core.tidy import tidy
+from kfree._cuts import BAND, Cut, Tile
+from kfree._search import _listed, _neighbours, search
+
+HEM = 2 * BAND  # radii; groups so near a cut border on those that mending changes
+HEM_NEIGHBOURS = 12  # as many as the search itself tidies with, in few dimensions
+FULL = 0.9  # of the capacity; such a group cannot grow to the radius
+
+
+class Piece(NamedTuple):
+    """Some rows in groups. The caller chooses what stands for a row, and what for a group."""
+
+    rows: NDArray[Any]
+    labels: Integers
+    groups: NDArray[Any]
+    centres: Floats  # in Euclidean space
+    extents: Floats
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Piece":
+        """The chosen groups, with their rows."""
+        members = chosen.take(self.labels)
+        labels = (chosen.cumsum(dtype=np.intc) - 1).take(self.labels[members])
+        return Piece(self.rows[members], labels, *(array[chosen] for array in self[2:]))
+
+
+Method = Callable[[Rule, int, Team, Integers | None], Integers]  # such as `search`
+
+
+class Solver(Protocol):
+    def __call__(
+        self, rows: NDArray[Any], method: Method = ..., start: Integers | None = ...
+    ) -> Piece:
+        """Put the rows in groups: afresh, or by a method that starts from these labels."""
+
+
+def extents(reaches: Floats, loads: Floats, radius: float, capacity: float) -> Floats:
+    """How far each group may reach: the radius, unless the capacity holds it back."""
+    return np.where(loads >= FULL * capacity, reaches, radius)
+
+
+def solve_whole(tile: Tile, solve: Solver, rows: NDArray[Any]) -> tuple[Piece, Piece]:
+    """The settled and the unsettled groups of a tile that is not cut."""
+    return _settle(tile, solve(rows))
+
+
+def mend(tile: Tile, solve: Solver, halves: Sequence[Piece]) -> tuple[Piece, Piece]:
+    """The settled and the unsettled groups of a tile, from the unsettled ones of its halves."""
+    assert tile.cut is not None
+    piece = _joined(halves)
+    for reach, method in (BAND, search), (HEM, _only_tidy):
+        near = _near(piece, [tile.cut], reach)
+        if near.any():
+            seam = piece.only(near)
+            piece = _joined([piece.only(~near), solve(seam.rows, method, seam.labels)])
+    return _settle(tile, piece)
+
+
+def _only_tidy(rule: Rule, effort: int, team: Team, start: Integers | None) -> Integers:
+    assert start is not None
+    groups = Groups(rule, *_listed(start), team)
+    if effort > 0:
+        tidy(groups, _neighbours(groups, HEM_NEIGHBOURS, team))
+    return groups.labels()
+
+
+def _settle(tile: Tile, piece: Piece) -> tuple[Piece, Piece]:
+    near = _near(piece, tile.borders, HEM)
+    return piece.only(~near), piece.only(near)
+
+
+def _near(piece: Piece, cuts: Sequence[Cut], reach: float) -> NDArray[np.bool_]:
+    near = np.zeros(len(piece.groups), bool)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for cut in cuts:
+            gaps = abs(heights(Rows(piece.centres), cut.normal, Team()) - cut.level)
+            near |= gaps <= np.minimum(reach * piece.extents, cut.width)
+    return near
+
+
+def _joined(pieces: Sequence[Piece]) -> Piece:
+    first, second = pieces
+    second = second._replace(labels=second.labels + len(first.groups))
+    return Piece(*(np.concatenate(pair) for pair in zip(first, second, strict=True)))

@@ -1,0 +1,151 @@
+"""Large inputs are searched tile by tile. Here tiles are small, so that inputs can be."""
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+import kfree
+from contract import assert_identical, checked_cluster, partition
+from kfree import _seams, _search, _tiles
+from kfree._cluster import as_terms, solve
+from kfree._core.team import Team
+
+N = 60_000
+
+
+@pytest.fixture(autouse=True)
+def searches(monkeypatch):
+    """Shrinks the tiles, and collects the number of rows in each search of the engine."""
+    sizes, groups = [], _search.Groups
+
+    def counted(rule, *arguments):
+        sizes.append(rule.rows.n)
+        return groups(rule, *arguments)
+
+    monkeypatch.setattr(_search, "Groups", counted)
+    monkeypatch.setattr(_tiles, "MANY_ROWS", 1000)
+    monkeypatch.setattr(_tiles, "TILE_ROWS", 4000)
+    monkeypatch.setattr(_tiles, "SAMPLE_STEP", 8)
+    return sizes
+
+
+def in_one_piece(points, radius, **terms):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_tiles, "MANY_ROWS", np.inf)
+        return kfree.cluster(points, radius, **terms)
+
+
+def uniform(d=2, n=N):
+    return np.random.default_rng(d).random((n, d))
+
+
+WEIGHTS = np.random.default_rng(0).integers(0, 4, N) / 3
+CASES = {
+    "line": (uniform(1), 2e-4, {}),
+    "plane": (uniform(), 0.01, {}),
+    "space": (uniform(3), 0.03, {}),
+    "float32": (uniform().astype(np.float32), 0.01, {}),
+    "grid with ties": (np.floor(uniform() * 200), 2, {}),
+    "every point alone": (uniform(), 0, {}),
+    "huge numbers": (uniform() * 1e300, 1e298, {}),
+    "far outlier": (np.vstack([uniform(), [1e15, 0]]), 0.01, {}),
+    "globe": ((uniform() - 0.5) * [180, 360], 2e5, {"metric": "haversine"}),
+    "cosine": (uniform(3) - 0.5, 5e-4, {"metric": "cosine"}),
+    "weights": (uniform(), 0.01, {"weights": WEIGHTS}),
+    "capacity": (uniform(), np.inf, {"capacity": 20}),
+    "capacity and radius": (uniform(), 0.01, {"capacity": 20}),
+    "capacity and weights": (uniform(), np.inf, {"capacity": 10, "weights": WEIGHTS}),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_tiles_keep_the_promise_and_cost_few_groups(name, searches):
+    points, radius, terms = CASES[name]
+    tiled = checked_cluster(points, radius, **terms)
+    assert max(searches) < 0.6 * N
+    allowance = 1.01 if radius == np.inf else 1.02
+    assert tiled.n_clusters <= allowance * in_one_piece(points, radius, **terms).n_clusters
+
+
+@pytest.mark.parametrize("name", ["plane", "grid with ties", "capacity"])
+def test_threads_and_order_change_nothing(name):
+    points, radius, terms = CASES[name]
+    result = kfree.cluster(points, radius, workers=1, **terms)
+    assert_identical(kfree.cluster(points, radius, workers=2, progress=True, **terms), result)
+    backward = kfree.cluster(points[::-1], radius, **terms)
+    assert np.array_equal(backward.labels[::-1], result.labels)
+
+
+@pytest.mark.parametrize(
+    ("d", "radius", "terms"), [(2, 0.4, {}), (2, np.inf, {"capacity": 2000}), (20, 0.5, {})]
+)
+def test_no_cut_goes_through_huge_groups_or_many_dimensions(d, radius, terms, searches):
+    kfree.cluster(uniform(d, 12_000), radius, **terms)
+    assert searches == [12_000]
+
+
+def test_cuts_go_around_a_hot_spot(searches):
+    points = uniform()
+    points[: N // 2] = 0.5 + points[: N // 2] / 1000
+    result = checked_cluster(points, 0.002)
+    assert N // 2 <= result.sizes[0] <= max(searches) < 0.7 * N
+
+
+def test_separate_blobs_come_back_whole(searches):
+    # Rows of blobs are sheared, so that every straight cut goes through some.
+    rng = np.random.default_rng(0)
+    i, j = np.divmod(np.arange(3600), 60)
+    places = 4.1 * np.column_stack([i, j + 0.37 * i % 1]) @ [[0.8, 0.6], [-0.6, 0.8]]
+    blobs = rng.normal(size=(len(places), 12, 2))
+    blobs -= blobs.mean(axis=1, keepdims=True)
+    blobs *= 0.999 / np.linalg.norm(blobs, axis=2).max(axis=1)[:, None, None]
+    result = checked_cluster((places[:, None] + blobs).reshape(-1, 2), 1)
+    assert len(searches) > 10
+    assert partition(result.labels) == partition(np.arange(len(places)).repeat(12))
+
+
+def movable_rows(points, result):
+    """How many rows could go to their nearest centre, with both groups still valid."""
+    nearest, groups = KDTree(result.centers).query(points)[1], result.groups()
+
+    def fits(rows):
+        offsets = points[rows] - points[rows].mean(axis=0)
+        return np.linalg.norm(offsets, axis=1).max() < result.radius
+
+    return sum(
+        fits(np.append(groups[nearest[row]], row))
+        and fits(np.setdiff1d(groups[result.labels[row]], row))
+        for row in np.flatnonzero(nearest != result.labels)
+    )
+
+
+@pytest.mark.parametrize("name", ["plane", "space"])
+def test_seams_are_as_tidy_as_the_rest(name):
+    points, radius, _ = CASES[name]
+    assert movable_rows(points, kfree.cluster(points, radius)) <= N / 5000
+
+
+def test_a_failure_in_one_tile_reaches_the_caller(monkeypatch):
+    def failing(*_):
+        raise MemoryError("in a seam")
+
+    monkeypatch.setattr(_seams, "search", failing)
+    with pytest.raises(MemoryError, match="in a seam"):
+        kfree.cluster(uniform(), 0.01, workers=2)
+
+
+def test_the_progress_bar_runs_once_over_all_tiles():
+    shown = []
+    with Team(2, lambda stage, fraction: shown.append((stage, fraction))) as team:
+        solve(uniform(), None, as_terms(0.01, "euclidean", None, 3), team)
+    fractions = [fraction for stage, fraction in shown if stage == "search"]
+    assert {stage for stage, _ in shown} == {"sort", "search", "verify"}
+    assert fractions == sorted(fractions)
+    assert 0 < fractions[-1] <= 1 + 1e-9
+
+
+def test_memory_mapped_input(tmp_path):
+    points = uniform()
+    np.save(tmp_path / "points.npy", points)
+    mapped = np.load(tmp_path / "points.npy", mmap_mode="r")
+    assert_identical(kfree.cluster(mapped, 0.01), kfree.cluster(points, 0.01))
