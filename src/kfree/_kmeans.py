@@ -19,6 +19,7 @@ from kfree._result import Clustering
 from kfree._workers import open_team
 
 FEW_COLUMNS = 4  # up to here, most centres are too far from a cluster to matter to it
+FEW_NUMBERS = 1024  # in all the centres: measuring to all is quicker than a bound for each band
 MANY_SEEDS = 128  # from here, sorting the rows into a tree takes less time than it saves
 HUGE = 2.0**980  # 2 ** 31 larger coordinates could overflow a sum
 LIGHT = 2.0**-40  # unless they weigh this little
@@ -76,7 +77,8 @@ def kmeans(
             draws = np.random.default_rng(seed).random((k, TRIALS))
             start = fitted[Seeding(rows, frame, pruned, team).choose(draws)]
         centres = Centres(Rows(start), frame, team)
-        lloyd = Lloyd((Hamerly if rows.d <= FEW_COLUMNS else Yinyang)(rows, centres, team))
+        bounds = Hamerly if rows.d <= FEW_COLUMNS or start.size <= FEW_NUMBERS else Yinyang
+        lloyd = Lloyd(bounds(rows, centres, team))
         n_iter = _converge(lloyd, k, max_iter, team)
 
         labels = np.empty(len(array), np.intc)

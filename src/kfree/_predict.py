@@ -3,14 +3,16 @@
 import bisect
 import math
 from dataclasses import dataclass
+from typing import TypeGuard
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, as_points
+from kfree._checks import MAX_ROWS, Floats, as_points
 from kfree._core.centres import Centres
 from kfree._core.frame import Frame
+from kfree._core.rows import Rows
 from kfree._core.team import Team
 from kfree._kmeans import largest_of
 from kfree._metrics import WHOLE_SPHERE, Metric, as_metric
@@ -31,7 +33,10 @@ _indexes: WeakKeyDictionary[Clustering, _Index] = WeakKeyDictionary()
 
 def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -> NDArray[np.intp]:
     """The nearest centre to each point, the first of equals, or -1 if that is beyond the radius."""
-    array, metric = as_points(points), as_metric(result.metric)
+    metric = as_metric(result.metric)
+    # With few centres, a pass to check the values would take longer than the search, which
+    # notices bad ones anyway.
+    array = points if not metric.sphere and _is_ready(points) else as_points(points)
     k, d = result.centers.shape
     if len(array) == 0 or k == 0:
         return np.full(len(array), -1, np.intp)
@@ -44,7 +49,24 @@ def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -
         index = _indexes.get(result)
         if index is None or not np.array_equal(index.source, result.centers):
             index = _indexes[result] = _build_index(result, metric, team)
-        return index.centres.nearest(metric.embed(array, team), index.reach, team)
+        rows = metric.embed(array, team) if metric.sphere else Rows(array)
+        labels = index.centres.nearest(rows, index.reach, team)
+    if labels is None:
+        as_points(array)  # it names the row
+        raise ValueError("points must be finite numbers")
+    return labels
+
+
+def _is_ready(points: ArrayLike) -> TypeGuard[Floats]:
+    """Whether `as_points` would return it as it is, provided that it is finite."""
+    return (
+        type(points) is np.ndarray
+        and points.ndim == 2
+        and points.dtype in (np.float32, np.float64)
+        and points.flags.c_contiguous
+        and points.flags.aligned
+        and len(points) <= MAX_ROWS
+    )
 
 
 def _build_index(result: Clustering, metric: Metric, team: Team) -> _Index:

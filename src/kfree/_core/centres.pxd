@@ -27,7 +27,7 @@ cdef struct Query:  # a row in search of its nearest centre
     Line gaps2      # to the panel that holds the best so far
     int panel
     float best, second  # the least gap2, and the least in any other panel
-    float latest        # the least in the last panel that it met
+    float latest        # the least in its last meeting
     int row
     float* point
     float slack
@@ -88,28 +88,42 @@ cdef inline int search(Lanes* _, Centres centres, Rows rows, Query* query, float
         node = children[depth - 1] + lane
 
 
-cdef inline void meet(Lanes* _, LaneTree tree, int panel, Query** queries,
+cdef inline void meet(Lanes* _, LaneTree tree, int first, int last, Query** queries,
                       int count) noexcept nogil:
-    """Let each query meet the panel. Where boxes prune nothing, this beats `search`."""
+    """Let each query meet these panels. Where boxes prune little, this beats `search`."""
+    cdef int i, panel = first
+    for i in range(count):
+        queries[i].latest = INFINITY
+    while panel < last:
+        for i in range((count + BLOCK - 1) // BLOCK):
+            if panel + 1 < last:
+                meet_block(_, tree, panel, 2, queries + i * BLOCK, count - i * BLOCK, BLOCK)
+            elif count - i * BLOCK > BLOCK // 2:
+                meet_block(_, tree, panel, 1, queries + i * BLOCK, count - i * BLOCK, BLOCK)
+            else:
+                meet_block(_, tree, panel, 1, queries + i * BLOCK, count - i * BLOCK, BLOCK // 2)
+        panel += 2
+
+
+cdef inline void meet_block(Lanes* _, LaneTree tree, int panel, int n_panels, Query** queries,
+                            int count, int size) noexcept nogil:
     cdef const float* points[BLOCK]
-    cdef Line gaps2[BLOCK]
+    cdef Line gaps2[2 * BLOCK]
     cdef Query* query
-    cdef int i
-    while count > 0:
-        for i in range(BLOCK):
-            points[i] = queries[min(i, count - 1)].point
-        if count > BLOCK // 2:
-            block_gaps2(_, tree.panel(panel), tree.d, points, BLOCK, True, gaps2)
-        else:
-            block_gaps2(_, tree.panel(panel), tree.d, points, BLOCK // 2, True, gaps2)
-        for i in range(min(count, BLOCK)):
-            query = queries[i]
-            query.latest = loaded(_, &gaps2[i]).least()
-            query.second = min(query.second, max(query.best, query.latest))
-            if query.latest < query.best:
-                query.best, query.panel = query.latest, panel
-                loaded(_, &gaps2[i]).store(query.gaps2.lane)
-        queries, count = queries + BLOCK, count - BLOCK
+    cdef float least
+    cdef int i, p
+    for i in range(size):
+        points[i] = queries[min(i, count - 1)].point
+    block_gaps2(_, tree.panel(panel), n_panels, points, size, tree.d, True, gaps2)
+    for i in range(min(count, size)):
+        query = queries[i]
+        for p in range(n_panels):
+            least = loaded(_, &gaps2[p * size + i]).least()
+            query.latest = min(query.latest, least)
+            query.second = min(query.second, max(query.best, least))
+            if least < query.best:
+                query.best, query.panel = least, panel + p
+                loaded(_, &gaps2[p * size + i]).store(query.gaps2.lane)
 
 
 cdef inline int decide(Lanes* _, Centres centres, Rows rows, Query* query,

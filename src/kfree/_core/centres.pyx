@@ -3,6 +3,8 @@
 import numpy as np
 
 cimport cython
+from libc.math cimport isfinite, isinf
+from libcpp.atomic cimport atomic
 
 from kfree._core.frame cimport sketch
 from kfree._core.measure cimport distance
@@ -12,6 +14,7 @@ from kfree._core.team cimport Job, Team, chunks
 cdef enum:
     TASK_WORK = 1 << 27  # coordinates compared at worst; Ctrl-C is heard between tasks
     BATCH = 256          # queries that meet a panel while it is in the cache
+    TREE_PANELS = 16     # the tree pays beyond so many panels, doubled for every two columns
     APART = 16           # spare numbers between workers, so that they share no cache line
 
 
@@ -31,18 +34,21 @@ cdef class Centres:
         return np.array(<double[:self.k, :self.d]>self.exact.data())
 
     def nearest(self, Rows rows, double reach, Team team):
-        """Each row's nearest centre, the first of equals, or -1 if that is beyond reach."""
+        """Each row's nearest centre, the first of equals, or -1 if that is beyond reach.
+
+        Returns None if a row is not finite.
+        """
         cdef Prediction job = Prediction()
         if rows.d != self.d:
             raise ValueError(f"the rows have {rows.d} columns, but the centres have {self.d}")
         job.centres, job.rows, job.reach = self, rows, reach
-        job.by_tree = self.d < 24 and self.k > 1 << self.d or self.d <= 4
+        job.by_tree = self.tree.n_panels > TREE_PANELS * 2.0 ** (min(self.d, 100) / 2.0)
         job.desks = Desks(team.size, min(rows.n, rows_per_task(self, BATCH)), self.d)
         job.labels = labels = np.empty(rows.n, np.intp)
         if rows.n:
             with nogil:
                 team.run(job, chunks(rows.n, job.desks.size))
-        return labels
+        return None if job.refused.load() else labels
 
     cdef bint is_nearer(self, const double* point, int one, int other) noexcept nogil:
         cdef double far = distance(point, self.centre(one), self.d)
@@ -92,6 +98,7 @@ cdef class Prediction(Job):
     cdef Desks desks
     cdef double reach
     cdef bint by_tree
+    cdef atomic[int] refused
     cdef Py_ssize_t[::1] labels
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
@@ -105,16 +112,18 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
     cdef Query* query
     cdef double* spare = job.desks.spare_of(worker)
     cdef float reach = <float>min(job.reach * job.centres.frame.scale, 1e30)
-    cdef int i, panel, label
+    cdef int i, label
     query = job.desks.queries_of(worker)
     for i in range(count):
         queries[i] = query + i
         query[i].row, query[i].best, query[i].second = start + i, INFINITY, INFINITY
         query[i].slack = sketch(_, job.centres.frame, job.rows, start + i, query[i].point, spare,
                                 job.rows.d)
+        if isinf(query[i].slack) and not is_finite(job.rows.at(start + i, spare), job.rows.d):
+            job.refused.store(True)
+            return 0
     if not job.by_tree:
-        for panel in range(job.centres.tree.n_panels):
-            meet(_, job.centres.tree, panel, queries, count)
+        meet(_, job.centres.tree, 0, job.centres.tree.n_panels, queries, count)
 
     for i in range(count):
         query = queries[i]
@@ -126,6 +135,14 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
             label = -1
         job.labels[start + i] = label
     return 0
+
+
+cdef inline bint is_finite(const double* point, int d) noexcept nogil:
+    cdef int j
+    for j in range(d):
+        if not isfinite(point[j]):
+            return False
+    return True
 
 
 cdef inline bint is_beyond(Prediction job, Query* query, int label, float reach,

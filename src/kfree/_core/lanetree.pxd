@@ -33,32 +33,42 @@ cdef class LaneTree:
         return &self.boxes[2 * <Py_ssize_t>(node - self.n_panels) * self.d]
 
 
-cdef inline void block_gaps2(Lanes* _, const Line* panel, int d, const float** points, int count,
-                             bint rough, Line* out) noexcept nogil:
-    """Squared distances from each of `count` points, a constant power of two, to the panel's."""
-    cdef Lanes sums[BLOCK]
-    cdef Lanes column, step
-    cdef int part, i, at_once = min(count, column.register_floats() // 2)
+cdef inline void block_gaps2(Lanes* _, const Line* panels, int n_panels, const float** points,
+                             int n_points, int d, bint rough, Line* out) noexcept nogil:
+    """out[panel * n_points + point] holds their squared distances.
+
+    Both counts are constant powers of two, so that the sums stay in registers.
+    """
+    cdef Lanes sums[2][BLOCK]
+    cdef Lanes columns[2]
+    cdef Lanes step
+    cdef int part, p, i, at_once = min(n_points, step.register_floats() // 2)
     cdef Py_ssize_t j
-    for part in range(count // at_once):
-        for i in range(at_once):
-            sums[i].fill(0)
-        for j in range(d):
-            column.load(panel[j].lane)
+    if n_panels == 2 and step.register_floats() < LANES:
+        at_once //= 2
+    for part in range(n_points // at_once):
+        for p in range(n_panels):
             for i in range(at_once):
-                step = column - points[part * at_once + i][j]
-                if rough:
-                    sums[i].add_rough_square(step)
-                else:
-                    sums[i] = sums[i] + step * step
-        for i in range(at_once):
-            sums[i].store(out[part * at_once + i].lane)
+                sums[p][i].fill(0)
+        for j in range(d):
+            for p in range(n_panels):
+                columns[p].load(panels[p * <Py_ssize_t>d + j].lane)
+            for i in range(at_once):
+                for p in range(n_panels):
+                    step = columns[p] - points[part * at_once + i][j]
+                    if rough:
+                        sums[p][i].add_rough_square(step)
+                    else:
+                        sums[p][i] = sums[p][i] + step * step
+        for p in range(n_panels):
+            for i in range(at_once):
+                sums[p][i].store(out[p * n_points + part * at_once + i].lane)
 
 
 cdef inline Lanes panel_gaps2(Lanes* _, const Line* panel, int d,
                               const float* point) noexcept nogil:
     cdef Line gaps2
-    block_gaps2(_, panel, d, &point, 1, False, &gaps2)
+    block_gaps2(_, panel, 1, &point, 1, d, False, &gaps2)
     return loaded(_, &gaps2)
 
 

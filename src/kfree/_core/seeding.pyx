@@ -48,7 +48,7 @@ cdef class Seeding(Job):
     cdef bint pruned
     cdef int n_parts, part_panels
     cdef vector[Line] masses
-    cdef vector[Line] gaps2    # for each node: its rows' from the nearest seed, or its children's most
+    cdef vector[Line] gaps2    # for each node: to the nearest seed, or its children's largest
     cdef vector[Line] chances  # for each node: mass * gap2, or its children's totals
     cdef Trial trials[BLOCK]
     cdef vector[Gain] gains    # for each part and trial
@@ -179,7 +179,7 @@ cdef inline int try_all(Lanes* _, Seeding self, int part) noexcept nogil:
     for t in range(BLOCK):
         points[t], counts[t], gains[t] = self.trials[t].point, 0, filled(_, 0)
     for panel in range(first, min(first + self.part_panels, self.tree.n_panels)):
-        block_gaps2(_, self.tree.panel(panel), self.rows.d, points, BLOCK, False, gaps2)
+        block_gaps2(_, self.tree.panel(panel), 1, points, BLOCK, self.rows.d, False, gaps2)
         for t in range(BLOCK):
             self.won_by(t, part)[counts[t]] = panel
             counts[t] += weigh(_, self, panel, loaded(_, &gaps2[t]), self.trials[t].blur2,

@@ -152,16 +152,13 @@ cdef inline void meet_bands(Lanes* _, Yinyang self, int worker) noexcept nogil:
     """Empty the queues, and renew the lower bounds of the bands that were met."""
     cdef int* lengths = &self.lengths[worker * (self.n_bands + LANES)]
     cdef Query** queue
-    cdef float* lower
-    cdef float bound
-    cdef int band, panel, first, i
+    cdef int band, i, first
     for band in range(self.n_bands):
         queue = &self.queues[(<size_t>worker * self.n_bands + band) * self.per_task]
         first = band * self.band_panels
-        for panel in range(first, min(first + self.band_panels, self.centres.tree.n_panels)):
-            meet(_, self.centres.tree, panel, queue, lengths[band])
-            for i in range(lengths[band]):
-                lower = &self.lowers_of(queue[i].row)[band]
-                bound = self.centres.frame.at_least(queue[i].latest, queue[i].slack)
-                lower[0] = bound if panel == first else min(bound, lower[0])
+        meet(_, self.centres.tree, first, min(first + self.band_panels, self.centres.tree.n_panels),
+             queue, lengths[band])
+        for i in range(lengths[band]):
+            self.lowers_of(queue[i].row)[band] = self.centres.frame.at_least(queue[i].latest,
+                                                                             queue[i].slack)
         lengths[band] = 0
