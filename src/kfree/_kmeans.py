@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from kfree._checks import Floats, RowError, as_count, as_points, as_weights
+from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_weights
 from kfree._core.centres import Centres
 from kfree._core.frame import Frame
 from kfree._core.hamerly import Hamerly
@@ -20,7 +20,7 @@ from kfree._workers import open_team
 
 FEW_COLUMNS = 4  # up to here, most centres are too far from a cluster to matter to it
 FEW_NUMBERS = 1024  # in all the centres: measuring to all is quicker than a bound for each band
-MANY_SEEDS = 128  # from here, sorting the rows into a tree takes less time than it saves
+COMPARED_AT_ONCE = 256  # numbers, in the search for distinct rows
 HUGE = 2.0**980  # 2 ** 31 larger coordinates could overflow a sum
 LIGHT = 2.0**-40  # unless they weigh this little
 
@@ -66,26 +66,27 @@ def kmeans(
     shares = _as_shares(masses, len(array), largest)
     weighty = slice(None) if shares is None or shares.all() else shares > 0
     fitted, shares = array[weighty], None if shares is None else shares[weighty]
-    _require_distinct(fitted, k, "points" if len(fitted) == len(array) else "points with weight")
+    distinct = len(_first_distinct(fitted, range(len(fitted)), k))
+    if distinct < k:
+        kind = "points" if len(fitted) == len(array) else "points with weight"
+        raise ValueError(f"k must be at most the number of distinct {kind}, {distinct}, not {k}")
 
     with open_team(workers, array.size, progress) as team:
         rows = Rows(fitted, shares)
         frame = Frame(rows, largest)
         if start is None:
             team.begin("seeding")
-            pruned = rows.d <= FEW_COLUMNS and k >= MANY_SEEDS
             draws = np.random.default_rng(seed).random((k, TRIALS))
-            start = fitted[Seeding(rows, frame, pruned, team).choose(draws)]
+            start = fitted[Seeding(rows, frame, k, team).choose(draws)]
         centres = Centres(Rows(start), frame, team)
         bounds = Hamerly if rows.d <= FEW_COLUMNS or start.size <= FEW_NUMBERS else Yinyang
         lloyd = Lloyd(bounds(rows, centres, team))
-        n_iter = _converge(lloyd, k, max_iter, team)
+        n_iter = _converge(lloyd, fitted, k, max_iter, team)
 
-        labels = np.empty(len(array), np.intc)
-        labels[weighty] = lloyd.labels()
+        labels = lloyd.labels()
         if len(fitted) < len(array):
-            weightless = np.logical_not(weighty)
-            labels[weightless] = centres.nearest(Rows(array[weightless]), np.inf, team)
+            labels = np.asarray(centres.nearest(Rows(array), np.inf, team), np.intc)
+            labels[weighty] = lloyd.labels()
         with np.errstate(over="ignore"):
             squares = lloyd.distances() ** 2
             inertia = float((squares if masses is None else squares * masses[weighty]).sum())
@@ -114,28 +115,45 @@ def largest_of(array: Floats) -> float:
     return float(max(array.max(initial=0), -array.min(initial=0)))
 
 
-def _converge(lloyd: Lloyd, k: int, max_iter: int, team: Team) -> int:
+def _converge(lloyd: Lloyd, points: Floats, k: int, max_iter: int, team: Team) -> int:
     """Returns the number of rounds."""
     for n_iter in range(1, max_iter + 1):
         team.begin(f"round {n_iter}")
         if not lloyd.assign():
             break
         while lloyd.update():
-            _fill_empty(lloyd, k)
+            _fill_empty(lloyd, points, k)
     return n_iter
 
 
-def _fill_empty(lloyd: Lloyd, k: int) -> None:
-    """Give empty clusters the rows that are farthest from their centres."""
+def _fill_empty(lloyd: Lloyd, points: Floats, k: int) -> None:
+    """Give empty clusters the distinct rows that are farthest from their centres."""
     labels, distances = lloyd.labels(), lloyd.distances()
     sizes = np.bincount(labels, minlength=k)
     empty = np.flatnonzero(sizes == 0)
-    distances[sizes[labels] == 1] = -1
-    nearest_taken = np.partition(distances, -len(empty))[-len(empty)]
-    far: NDArray[np.intp] = np.flatnonzero((distances >= nearest_taken) & (distances > 0))
-    _, first = np.unique(-distances[far], return_index=True)  # identical rows make one cluster
-    for row, cluster in zip(far[first], empty, strict=False):
+    distances[sizes[labels] == 1] = 0
+    # Sorting every row is slow, and needed only if the farthest repeat themselves.
+    for nearest_taken in (np.partition(distances, -len(empty))[-len(empty)], 0):
+        far = np.flatnonzero((distances >= nearest_taken) & (distances > 0))
+        rows = _first_distinct(points, far[np.argsort(-distances[far], kind="stable")], len(empty))
+        if len(rows) == len(empty):
+            break
+    for row, cluster in zip(rows, empty, strict=False):
         lloyd.give(row, cluster)
+
+
+def _first_distinct(points: Floats, rows: Integers | range, count: int) -> list[int]:
+    """The first so many of these rows that differ from each other, or all that do."""
+    found: dict[bytes, int] = {}
+    step = max(count, COMPARED_AT_ONCE // max(1, points.shape[1]))
+    for start in range(0, len(rows), step):
+        part = np.asarray(rows[start : start + step])
+        values = points[part] + 0.0  # -0.0 becomes 0.0
+        keys = values.view(f"V{values[0].nbytes}").ravel().tolist()
+        found.update(zip(keys, part.tolist(), strict=True))
+        if len(found) >= count:
+            break
+    return list(found.values())[:count]
 
 
 def _as_init(init: ArrayLike, k: int, d: int) -> Floats:
@@ -159,15 +177,3 @@ def _as_shares(masses: Floats | None, n: int, largest: float) -> Floats | None:
         return np.full(n, LIGHT) if largest > HUGE else None
     _, exponent = np.frexp(largest_of(masses))
     return np.ldexp(masses, -exponent) * (LIGHT if largest > HUGE else 1)
-
-
-def _require_distinct(points: Floats, k: int, name: str) -> None:
-    """It stops at the k-th distinct row, which is nearly always among the first few."""
-    seen: set[bytes] = set()
-    step = max(k, 2**12 // max(1, points.shape[1]))
-    for start in range(0, len(points), step):
-        rows = points[start : start + step] + 0.0  # -0.0 becomes 0.0
-        seen.update(rows.view(f"V{rows[0].nbytes}").ravel().tolist())
-        if len(seen) >= k:
-            return
-    raise ValueError(f"k must be at most the number of distinct {name}, {len(seen)}, not {k}")

@@ -15,7 +15,7 @@ from kfree._core.frame import Frame
 from kfree._core.rows import Rows
 from kfree._core.team import Team
 from kfree._kmeans import largest_of
-from kfree._metrics import WHOLE_SPHERE, Metric, as_metric
+from kfree._metrics import WHOLE_SPHERE, Haversine, Metric, as_metric
 from kfree._result import Clustering
 from kfree._workers import open_team
 
@@ -71,7 +71,8 @@ def _is_ready(points: ArrayLike) -> TypeGuard[Floats]:
 
 def _build_index(result: Clustering, metric: Metric, team: Team) -> _Index:
     source = as_points(result.centers).copy()
-    rows = metric.embed(source, team)
+    # The others' centres are Euclidean already, and embedding them again would round them.
+    rows = metric.embed(source, team) if isinstance(metric, Haversine) else Rows(source)
     frame = Frame(rows, 1.0 if metric.sphere else largest_of(source))
     return _Index(source, Centres(rows, frame, team), _reach(metric, result.radius))
 

@@ -26,7 +26,8 @@ cdef class Bounds(Job):
 
 
 cdef inline int relabel(Bounds bounds, int row, int label, Move* move) noexcept nogil:
-    """Returns 1 if the label is new, and only then is `move` worth keeping."""
-    move.row, move.source = row, bounds.labels[row]
-    bounds.labels[row] = label
-    return label != move.source
+    """If the label is new, write the move and return 1."""
+    if label == bounds.labels[row]:
+        return 0
+    move[0], bounds.labels[row] = Move(row, bounds.labels[row]), label
+    return 1

@@ -7,6 +7,7 @@ from libc.math cimport isfinite, isinf
 from libcpp.atomic cimport atomic
 
 from kfree._core.frame cimport sketch
+from kfree._core.lanetree cimport boxes_pay
 from kfree._core.measure cimport distance
 from kfree._core.simd cimport Avx2, Avx512, Baseline, borrow, isa, vectorized
 from kfree._core.team cimport Job, Team, chunks
@@ -14,7 +15,6 @@ from kfree._core.team cimport Job, Team, chunks
 cdef enum:
     TASK_WORK = 1 << 27  # coordinates compared at worst; Ctrl-C is heard between tasks
     BATCH = 256          # queries that meet a panel while it is in the cache
-    TREE_PANELS = 16     # the tree pays beyond so many panels, doubled for every two columns
     APART = 16           # spare numbers between workers, so that they share no cache line
 
 
@@ -42,7 +42,7 @@ cdef class Centres:
         if rows.d != self.d:
             raise ValueError(f"the rows have {rows.d} columns, but the centres have {self.d}")
         job.centres, job.rows, job.reach = self, rows, reach
-        job.by_tree = self.tree.n_panels > TREE_PANELS * 2.0 ** (min(self.d, 100) / 2.0)
+        job.by_tree = boxes_pay(self.k, self.d)
         job.desks = Desks(team.size, min(rows.n, rows_per_task(self, BATCH)), self.d)
         job.labels = labels = np.empty(rows.n, np.intp)
         if rows.n:
@@ -73,7 +73,7 @@ cdef int rows_per_task(Centres centres, int most) noexcept nogil:
 
 @cython.final
 cdef class Desks:
-    """Room for each worker's queries."""
+    """Room for each worker's queries, whose points lie one after another."""
 
     def __init__(self, int workers, int size, int d):
         cdef size_t i

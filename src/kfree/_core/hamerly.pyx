@@ -22,6 +22,16 @@ cdef enum:
     TASK_CENTRES = 64
     BATCH = 64       # rows that are read before any is measured, so that their cache misses overlap
     MOST_NEAR = 64   # panels; a row with more in reach is quicker through the tree
+    SWEPT_CENTRES = 128  # up to so many centres and columns, meeting all is quicker than choosing
+    SWEPT_COLUMNS = 32
+
+
+cdef struct Batch:
+    float slacks[BATCH]
+    float owns[BATCH]    # to the nearest centre: first as gap2, then as a bound on the distance
+    float others[BATCH]  # and to the next
+    float places[BATCH]
+    int labels[BATCH]
 
 
 cdef struct Neighbourhood:
@@ -40,7 +50,8 @@ cdef class Hamerly(Bounds):
     cdef vector[float] threats  # for each cluster, what this round takes from its margins
     cdef vector[Neighbourhood] near
     cdef Py_ssize_t rounds
-    cdef bint recounting
+    cdef vector[float] points   # the centres, one after another
+    cdef bint recounting, sweeping
 
     def __init__(self, Rows rows, Centres centres, Team team):
         cdef size_t row
@@ -55,6 +66,8 @@ cdef class Hamerly(Bounds):
         self.widest[0] = INFINITY  # every row starts in cluster 0
         self.threats.resize(centres.k)
         self.near.resize(centres.k)
+        self.points.resize(<size_t>centres.k * rows.d)
+        self.sweeping = centres.k <= SWEPT_CENTRES and rows.d <= SWEPT_COLUMNS
 
     cdef int prepare(self) except -1 nogil:
         self.rounds += 1
@@ -62,9 +75,9 @@ cdef class Hamerly(Bounds):
         return self.team.run(self, chunks(self.centres.k, TASK_CENTRES))
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
+        cdef int end = min(self.centres.k, (task + 1) * TASK_CENTRES)
         return vectorized(isa, survey[Baseline], survey[Avx2], survey[Avx512],
-                          borrow(<void*>self), task * TASK_CENTRES, min(self.centres.k, (task + 1) * TASK_CENTRES),
-                          worker)
+                          borrow(<void*>self), task * TASK_CENTRES, end)
 
     cdef int reassign(self, int start, int end, int worker, Move* moves) noexcept nogil:
         return vectorized(isa, reassign[Baseline], reassign[Avx2], reassign[Avx512],
@@ -74,13 +87,13 @@ cdef class Hamerly(Bounds):
         floats(&self.margins[0])[row] = -1
 
 
-cdef inline int survey(Lanes* _, Hamerly self, int start, int end, int worker) noexcept nogil:
+cdef inline int survey(Lanes* _, Hamerly self, int start, int end) noexcept nogil:
     """Find the neighbourhood and the threat of the centres in these slots."""
-    cdef Query* query = self.desks.queries_of(worker)
+    cdef float* point
     cdef Neighbourhood* near
-    cdef Lanes gaps2, limit, most
-    cdef float drift, span
-    cdef int slot, number, i, panel, count, k = self.centres.k
+    cdef Lanes gaps2, limits, most
+    cdef float drift, span, limit
+    cdef int slot, number, i, panel, count, k = self.centres.k, d = self.rows.d
     for slot in range(start, end):
         number, drift, span = self.centres.tree.numbers[slot], floats(&self.drifts[0])[slot], 0
         for i in range(self.team.size):
@@ -90,21 +103,20 @@ cdef inline int survey(Lanes* _, Hamerly self, int start, int end, int worker) n
         near = &self.near[number]
         near.reach = (span + 2 * drift) * (1 + 4 * FLT_EPSILON)
 
-        self.centres.tree.get(slot, query.point)
-        query.best = self.centres.frame.limit(
-            near.reach, slack_of(_, self.centres.frame, query.point, self.rows.d))
-        count = panels_within(_, self.centres.tree, query.point, query.best, NULL, near.panels,
-                              MOST_NEAR)
+        point = &self.points[<size_t>number * d]
+        self.centres.tree.get(slot, point)
+        limit = self.centres.frame.limit(near.reach, slack_of(_, self.centres.frame, point, d))
+        count = panels_within(_, self.centres.tree, point, limit, NULL, near.panels, MOST_NEAR)
         if count < 0:
             near.count, self.threats[number] = -1, INFINITY
             continue
-        near.count, limit, most = 0, filled(_, query.best), filled(_, 0)
+        near.count, limits, most = 0, filled(_, limit), filled(_, 0)
         for i in range(count):
             panel = near.panels[i]
-            gaps2 = panel_gaps2(_, self.centres.tree.panel(panel), self.rows.d, query.point)
-            most = gaps2.if_below(limit, most.max(loaded(_, &self.drifts[panel])), most)
+            gaps2 = panel_gaps2(_, self.centres.tree.panel(panel), d, point)
+            most = gaps2.if_below(limits, most.max(loaded(_, &self.drifts[panel])), most)
             near.panels[near.count] = panel
-            near.count += gaps2.below(limit) != 0
+            near.count += gaps2.below(limits) != 0
         drift += most.most()
         self.threats[number] = drift + FLT_EPSILON * near.reach if drift else 0
     return 0
@@ -142,56 +154,93 @@ cdef inline int renew(Lanes* _, Hamerly self, const int* rows, int count, int wo
     cdef Query* queries = self.desks.queries_of(worker)
     cdef double* spare = self.desks.spare_of(worker)
     cdef float* widest = &self.widest[<size_t>worker * self.centres.k]
-    cdef const Neighbourhood* nears[BATCH]
-    cdef float slacks[BATCH]
-    cdef float owns[BATCH]
-    cdef float others[BATCH]
-    cdef unsigned winners[BATCH]
-    cdef int labels[BATCH]
-    cdef int i, lane, moved = 0
-    cdef float outside
+    cdef Batch batch
+    cdef float own, other
+    cdef int i, label, moved = 0
     for i in range(count):
-        nears[i] = &self.near[self.labels[rows[i]]]
-        slacks[i] = sketch(_, self.centres.frame, self.rows, rows[i], queries[i].point, spare, d)
+        batch.slacks[i] = sketch(_, self.centres.frame, self.rows, rows[i], queries[i].point, spare,
+                                 d)
+    if self.sweeping:
+        sweep(_, self, queries, count, &batch, d)
+    else:
+        scan(_, self, rows, queries, count, &batch, d)
     for i in range(count):
-        winners[i] = scan(_, self, nears[i], &queries[i], &owns[i], &others[i], d)
-    for i in range(count):
-        owns[i] = self.centres.frame.at_most(owns[i], slacks[i])
-        others[i] = self.centres.frame.at_least(others[i], slacks[i])
+        batch.owns[i] = self.centres.frame.at_most(batch.owns[i], batch.slacks[i])
+        batch.others[i] = self.centres.frame.at_least(batch.others[i], batch.slacks[i])
 
     for i in range(count):
-        if owns[i] < others[i] and not winners[i] & winners[i] - 1:
-            lane = lowest_bit(winners[i])
-            labels[i] = self.centres.tree.numbers[
-                nears[i].panels[<int>queries[i].gaps2.lane[lane]] * LANES + lane]
-            # The centres that it has not met are beyond the reach of its old one.
-            outside = nears[i].reach * <float>0.5
-            if labels[i] == self.labels[rows[i]]:
-                outside = nears[i].reach - owns[i]
-            others[i] = max(owns[i], min(others[i], outside))
-        else:
-            queries[i].row, queries[i].slack = rows[i], slacks[i]
-            labels[i] = search(_, self.centres, self.rows, &queries[i], owns[i], spare)
-            owns[i] = others[i] = self.centres.frame.at_most(queries[i].best, slacks[i])
-    for i in range(count):
-        floats(&self.margins[0])[rows[i]] = others[i] - owns[i]
-        self.spans[rows[i]] = others[i] + owns[i]
-        if others[i] + owns[i] > widest[labels[i]]:
-            widest[labels[i]] = others[i] + owns[i]
-        moved += relabel(self, rows[i], labels[i], &moves[moved])
+        own, other = batch.owns[i], batch.others[i]
+        if own < other:
+            label = batch.labels[i]
+            if not self.sweeping:
+                other = max(own, min(other, unmet(self, rows[i], label, own)))
+        else:  # a close call, or no list
+            queries[i].row, queries[i].slack = rows[i], batch.slacks[i]
+            label = search(_, self.centres, self.rows, &queries[i], own, spare)
+            own = other = self.centres.frame.at_most(queries[i].best, batch.slacks[i])
+        floats(&self.margins[0])[rows[i]], self.spans[rows[i]] = other - own, other + own
+        if other + own > widest[label]:
+            widest[label] = other + own
+        moved += relabel(self, rows[i], label, &moves[moved])
     return moved
 
 
-cdef inline unsigned scan(Lanes* _, Hamerly self, const Neighbourhood* near, Query* query,
-                          float* own2, float* other2, int d) noexcept nogil:
-    """The two least gap2 nearby. Returns the lanes of the least, whose place is in the query."""
-    cdef Lanes gaps2, best = filled(_, INFINITY), second = best, places = filled(_, 0)
-    cdef int i
-    for i in range(near.count):
-        gaps2 = panel_gaps2(_, self.centres.tree.panel(near.panels[i]), d, query.point)
-        places = gaps2.if_below(best, filled(_, i), places)
-        second, best = second.min(best.max(gaps2)), best.min(gaps2)
-    places.store(query.gaps2.lane)
-    own2[0] = best.least()
-    other2[0] = filled(_, own2[0]).if_below(best, best, second).least()
-    return filled(_, own2[0]).below(best) ^ (1 << LANES) - 1
+cdef inline float unmet(Hamerly self, int row, int label, float own) noexcept nogil:
+    """At most the distance from the row to any centre outside its old neighbourhood."""
+    cdef float reach = self.near[self.labels[row]].reach
+    return reach - own if label == self.labels[row] else reach * <float>0.5
+
+
+cdef inline void sweep(Lanes* _, Hamerly self, const Query* queries, int count, Batch* batch,
+                       int d) noexcept nogil:
+    """Sixteen rows, one to a lane, meet every centre."""
+    cdef Line panel[SWEPT_COLUMNS]
+    cdef Lanes gaps2, best, second, place, number
+    cdef int i, j, part
+    cdef int offsets[LANES]
+    for i in range(LANES):
+        offsets[i] = i * d
+    for part in range(chunks(count, LANES)):  # the last lanes may hold earlier rows
+        for j in range(d):
+            gaps2.gather(queries[part * LANES].point + j, offsets)
+            gaps2.store(panel[j].lane)
+        best = second = filled(_, INFINITY)
+        place = number = filled(_, 0)
+        for i in range(self.centres.k):
+            gaps2 = panel_gaps2(_, panel, d, &self.points[i * d])
+            place, number = gaps2.if_below(best, number, place), number + <float>1
+            second, best = second.min(best.max(gaps2)), best.min(gaps2)
+        best.store(&batch.owns[part * LANES])
+        second.store(&batch.others[part * LANES])
+        place.store(&batch.places[part * LANES])
+    for i in range(count):
+        batch.labels[i] = <int>batch.places[i]
+
+
+cdef inline void scan(Lanes* _, Hamerly self, const int* rows, Query* queries, int count,
+                      Batch* batch, int d) noexcept nogil:
+    """Each row meets the panels of its neighbourhood, whose centres are one to a lane."""
+    cdef const Neighbourhood* nears[BATCH]
+    cdef unsigned winners[BATCH]
+    cdef Lanes gaps2, best, second, place
+    cdef int i, p, lane
+    for i in range(count):
+        nears[i] = &self.near[self.labels[rows[i]]]
+    for i in range(count):
+        best = second = filled(_, INFINITY)
+        place = filled(_, 0)
+        for p in range(nears[i].count):
+            gaps2 = panel_gaps2(_, self.centres.tree.panel(nears[i].panels[p]), d, queries[i].point)
+            place = gaps2.if_below(best, filled(_, p), place)
+            second, best = second.min(best.max(gaps2)), best.min(gaps2)
+        place.store(queries[i].gaps2.lane)
+        batch.owns[i] = best.least()
+        batch.others[i] = filled(_, batch.owns[i]).if_below(best, best, second).least()
+        winners[i] = filled(_, batch.owns[i]).below(best) ^ (1 << LANES) - 1
+    for i in range(count):
+        if winners[i] & winners[i] - 1:
+            batch.others[i] = 0
+        else:
+            lane = lowest_bit(winners[i])
+            p = nears[i].panels[<int>queries[i].gaps2.lane[lane]]
+            batch.labels[i] = self.centres.tree.numbers[p * LANES + lane]

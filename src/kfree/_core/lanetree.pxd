@@ -33,6 +33,9 @@ cdef class LaneTree:
         return &self.boxes[2 * <Py_ssize_t>(node - self.n_panels) * self.d]
 
 
+cdef bint boxes_pay(int k, int d) noexcept nogil
+
+
 cdef inline void block_gaps2(Lanes* _, const Line* panels, int n_panels, const float** points,
                              int n_points, int d, bint rough, Line* out) noexcept nogil:
     """out[panel * n_points + point] holds their squared distances.

@@ -1,7 +1,7 @@
 """Float32 points in panels of sixteen, one to a lane, under a tree of sixteen boxes to a node."""
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log2
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -13,6 +13,13 @@ from kfree._core.team cimport Job, Team, chunks
 cdef enum:
     SAMPLE = 32          # points that choose the column to cut along
     TASK_POINTS = 4096   # smaller ranges are not worth sharing between threads
+
+cdef double PAY_BITS = 6, PAY_BITS_PER_COLUMN = 0.75  # measured on uniform points, the worst kind
+
+
+cdef bint boxes_pay(int k, int d) noexcept nogil:
+    """Whether boxes save more time than they take, where the nearest of k centres is sought."""
+    return log2(k) > PAY_BITS + PAY_BITS_PER_COLUMN * d
 
 
 @cython.final

@@ -10,7 +10,8 @@ from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from kfree._core.frame cimport Frame, sketch
-from kfree._core.lanetree cimport BLOCK, LaneTree, block_gaps2, panel_gaps2, panels_within
+from kfree._core.lanetree cimport (BLOCK, LaneTree, block_gaps2, boxes_pay, panel_gaps2,
+                                   panels_within)
 from kfree._core.measure cimport distance
 from kfree._core.rows cimport Rows
 from kfree._core.simd cimport (LANES, Avx2, Avx512, Baseline, Lanes, Line, borrow, filled, floats,
@@ -39,13 +40,13 @@ cdef struct Gain:  # what a trial would win in one task's panels
 
 @cython.final
 cdef class Seeding(Job):
-    """If `pruned`, a trial visits only the panels that it may win; if not, all trials visit all."""
+    """The choice of k seeds among the rows."""
 
     cdef Rows rows
     cdef Frame frame
     cdef Team team
     cdef LaneTree tree
-    cdef bint pruned
+    cdef bint pruned  # each trial visits only the panels that it may win, and not all visit all
     cdef int n_parts, part_panels
     cdef vector[Line] masses
     cdef vector[Line] gaps2    # for each node: to the nearest seed, or its children's largest
@@ -56,8 +57,9 @@ cdef class Seeding(Job):
     cdef vector[float] points
     cdef vector[double] spare
 
-    def __init__(self, Rows rows, Frame frame, bint pruned, Team team):
+    def __init__(self, Rows rows, Frame frame, int k, Team team):
         cdef int i
+        cdef bint pruned = boxes_pay(k, rows.d)
         self.rows, self.frame, self.pruned, self.team = rows, frame, pruned, team
         self.tree = LaneTree(rows, frame, pruned, team)
         self.part_panels = self.tree.root + 1 if pruned else chunks(TASK_NUMBERS // LANES, rows.d)
