@@ -8,11 +8,11 @@ Each ratio is the peer's time over ours.
 import argparse
 import os
 import signal
-import statistics
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean, mean
 
 import faiss
 import numpy as np
@@ -25,7 +25,6 @@ from common import (
     T,
     as_euclidean,
     duration,
-    geometric_mean,
     load_cases,
     print_header,
     print_machine,
@@ -98,7 +97,7 @@ def by_default(points: Points, k: int, workers: int) -> Outcome:
     ours = [rested(partial(fit, seed=seed), BUDGET / SEEDS) for seed in range(SEEDS)]
     peers = [KMeans(k, random_state=seed) for seed in range(SEEDS)]
     theirs = [rested(partial(peer.fit, points), BUDGET / SEEDS) for peer in peers]
-    our_time, their_time = (statistics.mean(run[0] for run in runs) for runs in (ours, theirs))
+    our_time, their_time = (mean(run[0] for run in runs) for runs in (ours, theirs))
     inertia = sum(run[1].inertia for run in ours) / sum(peer.inertia_ for peer in peers)
     ratios = {"ratio": their_time / our_time, "inertia": inertia}
     return [duration(our_time), duration(their_time)], ratios

@@ -37,7 +37,7 @@ CENTRES = {2: FEW, 3: FEW, 8: FEW[:3], 32: MANY, 384: MANY, 1536: MANY[:2]}
 
 
 def with_centres(centres: Points) -> kfree.Clustering:
-    """A result with no radius, so that every point has a nearest centre, as it has for the peers."""
+    """A result with no radius, so that every point has a nearest centre, as for the peers."""
     return dataclasses.replace(kfree.kmeans(centres[:1], 1), centers=centres)
 
 

@@ -20,6 +20,7 @@ from kfree._workers import open_team
 
 FEW_COLUMNS = 4  # up to here, most centres are too far from a cluster to matter to it
 FEW_NUMBERS = 1024  # in all the centres: measuring to all is quicker than a bound for each band
+CHEAPER = 100  # comparing a number with a centre takes this much less than clustering it
 COMPARED_AT_ONCE = 256  # numbers, in the search for distinct rows
 HUGE = 2.0**980  # 2 ** 31 larger coordinates could overflow a sum
 LIGHT = 2.0**-40  # unless they weigh this little
@@ -71,7 +72,7 @@ def kmeans(
         kind = "points" if len(fitted) == len(array) else "points with weight"
         raise ValueError(f"k must be at most the number of distinct {kind}, {distinct}, not {k}")
 
-    with open_team(workers, array.size, progress) as team:
+    with open_team(workers, array.size * k // CHEAPER, progress) as team:
         rows = Rows(fitted, shares)
         frame = Frame(rows, largest)
         if start is None:
@@ -94,7 +95,7 @@ def kmeans(
         radii, representatives = Measure(Rows(array), labels, k, team).find_radii(means)
 
     sizes = np.bincount(labels, minlength=k)
-    totals = sizes.astype(float) if masses is None else np.bincount(labels, masses, k)
+    totals = (sizes if masses is None else np.bincount(labels, masses, k)).astype(float)
     order = np.argsort(-totals, kind="stable") if init is None else np.arange(k)
     return KMeansClustering(
         labels=np.argsort(order).take(labels),
@@ -138,7 +139,7 @@ def _fill_empty(lloyd: Lloyd, points: Floats, k: int) -> None:
         rows = _first_distinct(points, far[np.argsort(-distances[far], kind="stable")], len(empty))
         if len(rows) == len(empty):
             break
-    for row, cluster in zip(rows, empty, strict=False):
+    for row, cluster in zip(rows, empty.tolist(), strict=False):
         lloyd.give(row, cluster)
 
 
@@ -176,4 +177,4 @@ def _as_shares(masses: Floats | None, n: int, largest: float) -> Floats | None:
     if masses is None:
         return np.full(n, LIGHT) if largest > HUGE else None
     _, exponent = np.frexp(largest_of(masses))
-    return np.ldexp(masses, -exponent) * (LIGHT if largest > HUGE else 1)
+    return np.asarray(np.ldexp(masses, -exponent) * (LIGHT if largest > HUGE else 1))

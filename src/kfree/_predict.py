@@ -14,7 +14,7 @@ from kfree._core.centres import Centres
 from kfree._core.frame import Frame
 from kfree._core.rows import Rows
 from kfree._core.team import Team
-from kfree._kmeans import largest_of
+from kfree._kmeans import CHEAPER, largest_of
 from kfree._metrics import WHOLE_SPHERE, Haversine, Metric, as_metric
 from kfree._result import Clustering
 from kfree._workers import open_team
@@ -45,7 +45,7 @@ def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -
             f"points must have the shape (n, {d}), as the centres do, not {np.shape(points)}"
         )
     metric.check(array)
-    with open_team(workers, array.size + k) as team:
+    with open_team(workers, (array.size + d) * k // CHEAPER) as team:
         index = _indexes.get(result)
         if index is None or not np.array_equal(index.source, result.centers):
             index = _indexes[result] = _build_index(result, metric, team)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 import kfree
 from plain_lloyd import assert_settled
@@ -83,6 +84,7 @@ def test_the_start_finds_every_tight_clump(d, k, apart):
 
 
 @pytest.mark.parametrize(("d", "k"), [(2, 20), (2, 150), (10, 20)])
+@threadpool_limits.wrap(1)  # its threads spin, which crawls on a busy machine
 def test_the_start_is_as_good_as_scikit_learns(d, k):
     rng = np.random.default_rng(0)
     points, weights = clumps(rng, 2000, d), rng.random(2000) ** 8

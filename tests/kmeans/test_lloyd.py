@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 import kfree
 from instruction_sets import on_each_instruction_set
@@ -53,6 +54,7 @@ def test_labels_equal_a_plain_lloyds_at_any_size(shape, n, d, k, seed):
 
 @pytest.mark.parametrize(("n", "d", "k"), [(30_000, 2, 300), (20_000, 3, 8), (8000, 12, 200)])
 @pytest.mark.parametrize("weighted", [False, True])
+@threadpool_limits.wrap(1)  # its threads spin, which crawls on a busy machine
 def test_a_long_run_equals_scikit_learns(n, d, k, weighted):
     rng = np.random.default_rng(0)
     points = uniform(rng, n, d)

@@ -7,6 +7,7 @@ from kfree._core.lanetree cimport (BLOCK, MOST_LEVELS, LaneTree, block_gaps2, bo
                                    panel_gaps2)
 from kfree._core.rows cimport Rows
 from kfree._core.simd cimport LANES, Lanes, Line, filled, lane_of, loaded, lowest_bit
+from kfree._core.team cimport Team
 
 
 @cython.final
@@ -44,7 +45,7 @@ cdef class Desks:
     cdef double* spare_of(self, int worker) noexcept nogil
 
 
-cdef int rows_per_task(Centres centres, int most) noexcept nogil
+cdef int rows_per_task(Centres centres, int n, int most, Team team) noexcept nogil
 
 
 cdef inline int search(Lanes* _, Centres centres, Rows rows, Query* query, float reach,
@@ -56,7 +57,7 @@ cdef inline int search(Lanes* _, Centres centres, Rows rows, Query* query, float
     cdef Line path[MOST_LEVELS]  # gaps to the boxes not yet opened, at each level
     cdef int children[MOST_LEVELS]
     cdef int lane, number, winner = -1, depth = 0, node = centres.tree.root, d = centres.d
-    cdef float least, limit = centres.frame.limit(reach, query.slack)
+    cdef float limit = centres.frame.limit(reach, query.slack)
     cdef unsigned hits
     cdef Lanes gaps2
     query.best = INFINITY

@@ -13,9 +13,10 @@ from kfree._core.simd cimport Avx2, Avx512, Baseline, borrow, isa, vectorized
 from kfree._core.team cimport Job, Team, chunks
 
 cdef enum:
-    TASK_WORK = 1 << 27  # coordinates compared at worst; Ctrl-C is heard between tasks
-    BATCH = 256          # queries that meet a panel while it is in the cache
-    APART = 16           # spare numbers between workers, so that they share no cache line
+    TASK_WORK = 1 << 27   # coordinates compared at worst; Ctrl-C is heard between tasks
+    TASKS_PER_WORKER = 4  # at least, so that none waits long for another
+    BATCH = 256           # queries that meet a panel while it is in the cache
+    APART = 16            # spare numbers between workers, so that they share no cache line
 
 
 @cython.final
@@ -41,13 +42,12 @@ cdef class Centres:
         cdef Prediction job = Prediction()
         if rows.d != self.d:
             raise ValueError(f"the rows have {rows.d} columns, but the centres have {self.d}")
-        job.centres, job.rows, job.reach = self, rows, reach
+        job.centres, job.rows, job.reach, job.team = self, rows, reach, team
         job.by_tree = boxes_pay(self.k, self.d)
-        job.desks = Desks(team.size, min(rows.n, rows_per_task(self, BATCH)), self.d)
+        job.desks = Desks(team.size, rows_per_task(self, rows.n, BATCH, team), self.d)
         job.labels = labels = np.empty(rows.n, np.intp)
-        if rows.n:
-            with nogil:
-                team.run(job, chunks(rows.n, job.desks.size))
+        with nogil:
+            team.run(job, chunks(rows.n, job.desks.size))
         return None if job.refused.load() else labels
 
     cdef bint is_nearer(self, const double* point, int one, int other) noexcept nogil:
@@ -67,8 +67,11 @@ cdef class Centres:
         return <float>drift * self.frame.grow + self.frame.least_slack
 
 
-cdef int rows_per_task(Centres centres, int most) noexcept nogil:
-    return min(most, LANES * chunks(TASK_WORK // LANES, <Py_ssize_t>centres.k * centres.d))
+cdef int rows_per_task(Centres centres, int n, int most, Team team) noexcept nogil:
+    """A multiple of sixteen. No result depends on it."""
+    cdef Py_ssize_t bearable = chunks(TASK_WORK, <Py_ssize_t>centres.k * centres.d)
+    cdef Py_ssize_t even = n if team.size == 1 else chunks(n, TASKS_PER_WORKER * team.size)
+    return min(most, LANES * chunks(min(bearable, max(even, 1)), LANES))
 
 
 @cython.final
@@ -95,6 +98,7 @@ cdef class Desks:
 cdef class Prediction(Job):
     cdef Centres centres
     cdef Rows rows
+    cdef Team team
     cdef Desks desks
     cdef double reach
     cdef bint by_tree
@@ -103,11 +107,17 @@ cdef class Prediction(Job):
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
         cdef int start = task * self.desks.size
-        return vectorized(isa, predict[Baseline], predict[Avx2], predict[Avx512],
-                          borrow(<void*>self), start, min(self.desks.size, self.rows.n - start), worker)
+        cdef int end = min(self.rows.n, (task + 1) * self.desks.size)
+        while start < end:
+            start += vectorized(isa, predict[Baseline], predict[Avx2], predict[Avx512],
+                                borrow(<void*>self), start, end - start, worker)
+            if start < end:
+                self.team.poll(worker, <Py_ssize_t>self.centres.k * self.rows.d)
+        return 0
 
 
 cdef inline int predict(Lanes* _, Prediction job, int start, int count, int worker) noexcept nogil:
+    """Returns how many rows it took: it stops after one far outside the frame, which is slow."""
     cdef Query* queries[BATCH]
     cdef Query* query
     cdef double* spare = job.desks.spare_of(worker)
@@ -119,9 +129,12 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
         query[i].row, query[i].best, query[i].second = start + i, INFINITY, INFINITY
         query[i].slack = sketch(_, job.centres.frame, job.rows, start + i, query[i].point, spare,
                                 job.rows.d)
-        if isinf(query[i].slack) and not is_finite(job.rows.at(start + i, spare), job.rows.d):
-            job.refused.store(True)
-            return 0
+        if isinf(query[i].slack):
+            if not is_finite(job.rows.at(start + i, spare), job.rows.d):
+                job.refused.store(True)
+                return count
+            count = i + 1
+            break
     if not job.by_tree:
         meet(_, job.centres.tree, 0, job.centres.tree.n_panels, queries, count)
 
@@ -134,7 +147,7 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
         if label >= 0 and job.reach < INFINITY and is_beyond(job, query, label, reach, spare):
             label = -1
         job.labels[start + i] = label
-    return 0
+    return count
 
 
 cdef inline bint is_finite(const double* point, int d) noexcept nogil:

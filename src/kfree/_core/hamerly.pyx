@@ -56,7 +56,7 @@ cdef class Hamerly(Bounds):
     def __init__(self, Rows rows, Centres centres, Team team):
         cdef size_t row
         Bounds.__init__(self, rows, centres, team)
-        self.per_task = rows_per_task(centres, TASK_ROWS)
+        self.per_task = rows_per_task(centres, rows.n, TASK_ROWS, team)
         self.desks = Desks(team.size, BATCH, rows.d)
         self.margins.resize(chunks(rows.n, LANES))
         for row in range(self.labels.size()):

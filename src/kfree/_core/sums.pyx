@@ -28,7 +28,7 @@ cdef class Sums:
             self.of(cluster)[j] = 0
 
     cdef void add(self, const Term* terms, int count, double* spare) noexcept nogil:
-        vectorized(isa, add[Baseline], add[Avx2], add[Avx512],
+        vectorized(isa, add_terms[Baseline], add_terms[Avx2], add_terms[Avx512],
                    borrow(<void*>self), terms, count, spare)
 
     cdef bint mean(self, int cluster, double* out) noexcept nogil:
@@ -62,8 +62,8 @@ cdef inline void accumulate(double* total, double* error, double term) noexcept 
     error[0] += (before - (after - taken)) + (term - taken)
 
 
-cdef inline int add(Lanes* _, Sums self, const Term* terms, int count,
-                    double* spare) noexcept nogil:
+cdef inline int add_terms(Lanes* _, Sums self, const Term* terms, int count,
+                          double* spare) noexcept nogil:
     cdef int i
     for i in range(count):
         if self.rows.d == 2:  # a constant unrolls the loops

@@ -4,6 +4,8 @@ Each row keeps an upper bound on the distance to its own centre, and a lower bou
 of panels. It meets only the bands whose bound has sunk below its own.
 """
 
+import numpy as np
+
 cimport cython
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
@@ -20,14 +22,15 @@ ctypedef Query* QueryPointer
 
 cdef enum:
     TASK_ROWS = 256
-    BANDS_PER_COLUMN = 4  # so the bounds take at most twice the memory of float64 rows
+    MEMORY_RATIO = 2  # the most that the lower bounds take, beside the rows
 
 
 @cython.final
 cdef class Yinyang(Bounds):
     cdef int n_bands, band_panels, width  # width: the lines that hold a float for each band
     cdef vector[float] uppers
-    cdef vector[Line] lowers
+    cdef Line* lowers
+    cdef float[::1] memory
     cdef vector[int] bands          # of each centre
     cdef vector[float] own_drifts   # of each centre
     cdef vector[Line] band_drifts
@@ -35,23 +38,24 @@ cdef class Yinyang(Bounds):
     cdef vector[int] lengths
 
     def __init__(self, Rows rows, Centres centres, Team team):
-        cdef int row, band, slot, n_panels = centres.tree.n_panels
+        cdef int band, slot, n_panels = centres.tree.n_panels
         Bounds.__init__(self, rows, centres, team)
-        self.per_task = min(rows.n, rows_per_task(centres, TASK_ROWS))
+        self.per_task = rows_per_task(centres, rows.n, TASK_ROWS, team)
         self.desks = Desks(team.size, self.per_task, rows.d)
-        self.band_panels = chunks(n_panels, BANDS_PER_COLUMN * rows.d)
+        self.band_panels = chunks(n_panels, MEMORY_RATIO * rows.d * (2 if rows.doubles else 1))
         self.n_bands = chunks(n_panels, self.band_panels)
         self.width = chunks(self.n_bands, LANES)
         self.uppers.resize(rows.n, INFINITY)
-        self.lowers.resize(<size_t>rows.n * self.width)
-        for row in range(rows.n):
-            for band in range(self.n_bands, self.width * LANES):
-                self.lowers_of(row)[band] = INFINITY
+        # NumPy's zeros cost nothing until the workers touch them.
+        self.memory = np.zeros((<size_t>rows.n * self.width + 1) * LANES, np.float32)
+        self.lowers = <Line*>((<size_t>&self.memory[0] | sizeof(Line) - 1) + 1)
         self.bands.resize(centres.k)
         for slot in range(centres.k):
             self.bands[centres.tree.numbers[slot]] = slot // LANES // self.band_panels
         self.own_drifts.resize(centres.k)
         self.band_drifts.resize(self.width)
+        for band in range(self.n_bands, self.width * LANES):
+            floats(&self.band_drifts[0])[band] = -INFINITY  # so an unused lane's bound is infinite
         self.queues.resize(<size_t>team.size * self.n_bands * self.per_task)
         self.lengths.resize(team.size * (self.n_bands + LANES))
 
