@@ -138,12 +138,13 @@ def outcomes_under_rising_caps(workers):
     """The groups counted, or None for MemoryError, as the cap rises until the call fits."""
     points = np.random.default_rng(0).random((60_000, 2))
     unlimited = resource.getrlimit(resource.RLIMIT_AS)
+    cluster = kfree.cluster  # loads the engine, which under a cap would be an ImportError
     outcomes = [None]
     headroom = 100_000
     while outcomes[-1] is None:
         resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + headroom, unlimited[1]))
         try:
-            outcomes.append(kfree.cluster(points, 0.01, workers=workers).n_clusters)
+            outcomes.append(cluster(points, 0.01, workers=workers).n_clusters)
         except MemoryError:
             outcomes.append(None)
         finally:
