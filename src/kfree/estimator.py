@@ -1,6 +1,6 @@
 """`kfree.cluster` as a scikit-learn estimator. It needs the extra "sklearn"."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -58,7 +58,7 @@ class KFree(ClusterMixin, BaseEstimator):  # type: ignore[misc]  # scikit-learn 
         self.effort = effort
         self.workers = workers
 
-    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> "KFree":
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster `X`. A sample of weight 0 moves no mean, but is still kept within the radius."""
         self.clustering_ = kfree.cluster(
             validate_data(self, X),

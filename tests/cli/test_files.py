@@ -59,8 +59,6 @@ def test_a_full_disk_leaves_the_old_output(tmp_path, name):
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    if name == "out.xlsx":
-        pytest.importorskip("python_calamine")
     (tmp_path / name).write_text("old")
     with open(tmp_path / "stdout", "wb") as out:
         run = subprocess.run(

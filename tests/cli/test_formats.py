@@ -10,10 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 import xlwt
-
-CalamineWorkbook = pytest.importorskip("python_calamine").CalamineWorkbook
-xlsxwriter = pytest.importorskip("xlsxwriter")
+from python_calamine import CalamineWorkbook
 
 STOPS = [["id", "x", "y"], ["007", 1, 0.30000000000000004], ["008", 9, 9]]
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1", " =1", "{=1}", "<r><t>a</t></r>", "a\r=1"]

@@ -63,7 +63,6 @@ def test_random_tables_come_back_whole_with_the_right_groups(command):
 
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "xlsx", "parquet", "npy"])
 def test_damaged_files_get_a_result_or_one_line(command, suffix):
-    pytest.importorskip("python_calamine")
     command(f"cluster in.csv -r 1 -o whole.{suffix}", "x,y\n1,2.5\n3,4\n5,6\n")
     for seed in range(ROUNDS):
         rng = random.Random(seed)

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from typing import Self
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Points:
         self.weights = values[:, -1] if weights else None
 
     @classmethod
-    def read(cls, args: Namespace, metric: str | None, has_unit: bool | None) -> "Points":
+    def read(cls, args: Namespace, metric: str | None, has_unit: bool | None) -> Self:
         """Read the file that the arguments name."""
         options = ReadOptions(*(getattr(args, field.name) for field in fields(ReadOptions)))
         table = read_table(args.file, options)
