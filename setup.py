@@ -1,6 +1,7 @@
 """Builds the Cython core. The rest of the packaging is in pyproject.toml."""
 
 import os
+import shlex
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -9,6 +10,8 @@ from setuptools import Extension, setup
 CORE = Path("src/kfree/_core")
 SHARED = "kfree._core._memoryviews"
 CHECKED = os.environ.get("KFREE_BOUNDSCHECK") == "1"
+# For the compiler and the linker. Unlike CXXFLAGS, they come last, so they can override -O3.
+USER_FLAGS = shlex.split(os.environ.get("KFREE_FLAGS", ""))
 
 # A fused multiply-add rounds once where the original rounds twice, so contraction stays off.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
@@ -29,16 +32,26 @@ modules = [
         language="c++",
         include_dirs=[str(CORE)],
         depends=[str(header) for header in CORE.glob("*.h")],
-        extra_compile_args=FLAGS,
+        extra_compile_args=FLAGS + USER_FLAGS,
+        extra_link_args=USER_FLAGS,
     )
     for source in sorted(CORE.glob("*.pyx"))
 ]
-modules.append(Extension(SHARED, [str(CORE / "_memoryviews.c")], extra_compile_args=["-g0"]))
+modules.append(
+    Extension(
+        SHARED,
+        [str(CORE / "_memoryviews.c")],
+        extra_compile_args=["-g0", *USER_FLAGS],
+        extra_link_args=USER_FLAGS,
+    )
+)
 
 setup(
     ext_modules=cythonize(
         modules,
         include_path=["src"],
+        # Cython does not notice a changed directive, so checked code is kept apart.
+        build_dir="build/checked" if CHECKED else None,
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=SHARED,
     ),
