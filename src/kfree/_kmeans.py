@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_weights
 from kfree._core.centres import Centres
@@ -22,8 +22,6 @@ FEW_COLUMNS = 4  # up to here, most centres are too far from a cluster to matter
 FEW_NUMBERS = 1024  # in all the centres: measuring to all is quicker than a bound for each band
 CHEAPER = 100  # comparing a number with a centre takes this much less than clustering it
 COMPARED_AT_ONCE = 256  # numbers, in the search for distinct rows
-HUGE = 2.0**980  # 2 ** 31 larger coordinates could overflow a sum
-LIGHT = 2.0**-40  # unless they weigh this little
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,13 +62,7 @@ def kmeans(
     seed = None if seed is None else as_count(seed, "seed", 0)
     start = None if init is None else _as_init(init, k, array.shape[1])
     largest = max(largest_of(array), 0 if start is None else largest_of(start))
-    shares = _as_shares(masses, len(array), largest)
-    weighty = slice(None) if shares is None or shares.all() else shares > 0
-    fitted, shares = array[weighty], None if shares is None else shares[weighty]
-    distinct = len(_first_distinct(fitted, range(len(fitted)), k))
-    if distinct < k:
-        kind = "points" if len(fitted) == len(array) else "points with weight"
-        raise ValueError(f"k must be at most the number of distinct {kind}, {distinct}, not {k}")
+    fitted, shares, weighty = _weighty_rows(array, masses, k)
 
     with open_team(workers, array.size * k // CHEAPER, progress) as team:
         rows = Rows(fitted, shares)
@@ -172,9 +164,18 @@ def _as_init(init: ArrayLike, k: int, d: int) -> Floats:
     return start
 
 
-def _as_shares(masses: Floats | None, n: int, largest: float) -> Floats | None:
-    """The weights times a power of two, such that no weighted sum overflows."""
-    if masses is None:
-        return np.full(n, LIGHT) if largest > HUGE else None
-    _, exponent = np.frexp(largest_of(masses))
-    return np.asarray(np.ldexp(masses, -exponent) * (LIGHT if largest > HUGE else 1))
+def _weighty_rows(
+    points: Floats, masses: Floats | None, k: int
+) -> tuple[Floats, Floats | None, NDArray[np.bool_] | slice]:
+    """The rows that move the means, their weights scaled to below 1, and where they are."""
+    where: NDArray[np.bool_] | slice = slice(None)
+    kind = "points"
+    if masses is not None:
+        masses = np.ldexp(masses, -np.frexp(largest_of(masses))[1])
+        if not masses.all():
+            where, kind = masses > 0, "points with weight"
+            points, masses = points[where], masses[where]
+    distinct = len(_first_distinct(points, range(len(points)), k))
+    if distinct < k:
+        raise ValueError(f"k must be at most the number of distinct {kind}, {distinct}, not {k}")
+    return points, masses, where

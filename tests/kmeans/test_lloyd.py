@@ -95,9 +95,13 @@ def test_float32_rows_are_read_as_they_are(d):
 
 @pytest.mark.parametrize("exponent", [-1000, -600, 600, 1020])
 @pytest.mark.parametrize("d", [2, 30])
-def test_a_power_of_two_changes_nothing(exponent, d):
-    points = 1 + np.random.default_rng(0).random((1000, d))
-    plain, scaled = kfree.kmeans(points, 40), kfree.kmeans(np.ldexp(points, exponent), 40)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_power_of_two_changes_nothing(exponent, d, weighted):
+    rng = np.random.default_rng(0)
+    points = 1 + rng.random((1000, d))
+    weights = np.r_[1e20, rng.random(999)] if weighted else None
+    plain = kfree.kmeans(points, 40, weights=weights)
+    scaled = kfree.kmeans(np.ldexp(points, exponent), 40, weights=weights)
     assert np.array_equal(scaled.labels, plain.labels)
     np.testing.assert_allclose(scaled.centers, np.ldexp(plain.centers, exponent), rtol=1e-15)
 

@@ -49,8 +49,8 @@ cdef class Hamerly(Bounds):
     cdef vector[float] widest   # for each worker and cluster, at least the largest span
     cdef vector[float] threats  # for each cluster, what this round takes from its margins
     cdef vector[Neighbourhood] near
-    cdef Py_ssize_t rounds
     cdef vector[float] points   # the centres, one after another
+    cdef Py_ssize_t rounds
     cdef bint recounting, sweeping
 
     def __init__(self, Rows rows, Centres centres, Team team):
@@ -60,7 +60,7 @@ cdef class Hamerly(Bounds):
         self.desks = Desks(team.size, BATCH, rows.d)
         self.margins.resize(chunks(rows.n, LANES))
         for row in range(self.labels.size()):
-            floats(&self.margins[0])[row] = -1 if row < <size_t>rows.n else NAN
+            floats(&self.margins[0])[row] = -1 if row < <size_t>rows.n else NAN  # never spent
         self.spans.resize(rows.n)
         self.widest.resize(<size_t>team.size * centres.k)
         self.widest[0] = INFINITY  # every row starts in cluster 0

@@ -19,6 +19,7 @@ cdef struct Tally:
 @cython.final
 cdef class Sums:
     cdef Rows rows
+    cdef double unit  # of mass: a power of two that keeps the terms from overflow and underflow
     cdef vector[Tally] tallies
     cdef vector[double] numbers  # for each cluster: d sums and the mass, then their rounding errors
 

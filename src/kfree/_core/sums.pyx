@@ -12,12 +12,18 @@ from libc.string cimport memcpy
 from kfree._core.simd cimport Avx2, Avx512, Baseline, Lanes, borrow, isa, vectorized
 
 cdef double SWAMPED = 2.0 ** -30  # a sum this far below a term that has left may have lost digits
+cdef double HUGE_SCALE = 2.0 ** -950  # below it, 2 ** 31 coordinates could overflow a sum
+cdef double LIGHT = 2.0 ** -40        # unless they weigh this little
+cdef double HEAVY = 2.0 ** 900        # the masses must have a finite sum too
 
 
 @cython.final
 cdef class Sums:
-    def __init__(self, Rows rows, int k):
+    """`scale` is that of a frame, which brings the largest coordinate to about 2 ** 30."""
+
+    def __init__(self, Rows rows, int k, double scale):
         self.rows = rows
+        self.unit = LIGHT if scale < HUGE_SCALE else min(max(scale, 1), HEAVY)
         self.tallies.resize(k)
         self.numbers.resize(2 * <size_t>k * (rows.d + 1))
 
@@ -80,7 +86,7 @@ cdef inline void add_term(Sums self, Term term, double* spare, int d) noexcept n
     cdef Tally* tally = &self.tallies[term.cluster]
     cdef double* sums = self.of(term.cluster)
     cdef double* errors = sums + d + 1
-    cdef double mass = term.sign * self.rows.mass(term.row)
+    cdef double mass = term.sign * self.unit * self.rows.mass(term.row)
     cdef int j
     for j in range(d):
         accumulate(&sums[j], &errors[j], mass * point[j])
