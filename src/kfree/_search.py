@@ -18,6 +18,7 @@ from kfree._neighbours import nearest_lists
 EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds
 FEW_COLUMNS = 3  # in more dimensions a group has many more neighbours
 SPARE_NEIGHBOURS = 6  # stand in for those that a pass does away with
+REGION = 8192  # groups that lie together are refined together, so that they stay in the cache
 REACH = 4  # radii; groups farther apart rarely help each other
 
 
@@ -64,7 +65,8 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
         lists = _neighbours(groups, settings.width + SPARE_NEIGHBOURS, team)
         if number == 1:
             blobs.join_blobs(groups, lists)
-        smallest_first = np.argsort(groups.sizes(), kind="stable").astype(np.intc)
+        regions = np.arange(len(groups)) // REGION
+        smallest_first = np.lexsort((groups.sizes(), regions)).astype(np.intc)
         refine(groups, lists, smallest_first, *settings)
     team.begin("tidy")
     tidy(groups, _neighbours(groups, width, team))

@@ -6,21 +6,25 @@ from kfree._core.candidates cimport Candidates
 from kfree._core.groups cimport Groups
 
 
-cdef struct Watcher:  # a failed attempt, as known to one of the groups around it
-    int group
-    int rows     # the members that it got to, or 0 if it tried the watched group
-    double limit
+cdef struct Watch:
+    vector[int] tried_by  # groups whose failed attempts tried this one
+    vector[int] seen_by   # groups that have it around them
+    int announced         # its own size when it entered itself in the `seen_by` of others
+    int rows              # of its own members, those that its failed attempts got to
 
 
 @cython.final
 cdef class Agenda:
     cdef Groups groups
     cdef Candidates candidates
+    cdef vector[unsigned char] marks   # for each group
     cdef int untried[2]                # for each direction, the first place that was never tried
     cdef priority_queue[int] woken[2]  # earlier places, negated so that the first is on top
-    cdef vector[unsigned char] marks   # for each group
-    cdef vector[vector[Watcher]] watchers  # for each group, and last for any group
-    cdef vector[int] tried             # the groups that this attempt has tried
+    cdef vector[Watch] watches         # for each group
+    cdef vector[int] watching_all
+    cdef double limit                  # the largest of any attempt
+
+    cdef vector[int] tried             # by the current attempt
     cdef int rows_tried
     cdef vector[double] spare
 

@@ -9,6 +9,7 @@ cimport cython
 from libc.math cimport INFINITY
 
 from kfree._core.candidates cimport may_join
+from kfree._core.groups cimport Snapshot
 
 cdef enum:
     MOST_WATCHED = 256  # a group with more candidates watches all, so that memory stays linear
@@ -25,7 +26,7 @@ cdef class Agenda:
     def __init__(self, Groups groups, Candidates candidates):
         self.groups, self.candidates = groups, candidates
         self.marks.resize(groups.count())
-        self.watchers.resize(groups.count() + 1 if groups.rule.faithful else 0)
+        self.watches.resize(groups.count() if groups.rule.faithful else 0)
         self.spare.resize(groups.d)
 
     cdef bint pop(self, int* g) noexcept nogil:
@@ -69,62 +70,61 @@ cdef class Agenda:
         return count
 
     cdef int failed(self, int g) except -1 nogil:
-        cdef int h
-        # The direction matters only for where the rows before the last one went.
-        if self.groups.rule.faithful and self.rows_tried > 1:
-            self.marks[g] |= 1 << self.groups.backward
-        else:
-            self.marks[g] |= FAILED
         if not self.groups.rule.faithful:
+            self.marks[g] |= FAILED
             return 0
+        cdef Watch* watch = &self.watches[g]
+        cdef int h
+        watch.rows = max(watch.rows if self.marks[g] & FAILED else 0, self.rows_tried)
+        self.limit = max(self.limit, self.candidates.limit)
+        # The direction matters only for where the rows before the last one went.
+        self.marks[g] |= 1 << self.groups.backward if self.rows_tried > 1 else FAILED
         if self.candidates.around.size() > MOST_WATCHED:
-            self.watchers.back().push_back(Watcher(g, 0, 0))
+            self.watching_all.push_back(g)
             return 0
-        for h in self.candidates.around:
-            self.watchers[h].push_back(Watcher(g, 0 if self.marks[h] & TRIED else self.rows_tried,
-                                               self.candidates.limit))
+        for h in self.tried:
+            self.watches[h].tried_by.push_back(g)
+        if watch.announced != self.groups.size(g):
+            watch.announced = self.groups.size(g)
+            for h in self.candidates.around:
+                self.watches[h].seen_by.push_back(g)
         return 0
 
     cdef int succeeded(self, int g) except -1 nogil:
-        cdef size_t step
-        cdef int h
         if not self.groups.rule.faithful:
             return 0
-        notify(self, g)
-        notify(self, self.groups.count())
-        for h in self.tried:
-            for step in range(self.groups.history.size()):
-                if self.groups.history[step].group == h:
-                    wake(self, h)
-                    notify(self, h)
-                    break
+        cdef Snapshot step
+        cdef int h, watcher
+        wake_all(self, self.watching_all)
+        wake_all(self, self.watches[g].tried_by)
+        for step in self.groups.history:
+            h = step.group
+            if self.marks[h] & TRIED:  # once for each group that took members
+                self.marks[h] &= ~TRIED
+                wake(self, h)
+                wake_all(self, self.watches[h].tried_by)
+                for watcher in self.watches[h].seen_by:
+                    if self.marks[watcher] & FAILED and would_try(self, watcher, h):
+                        wake(self, watcher)
         return 0
 
 
-cdef int notify(Agenda self, int h) except -1 nogil:
-    """Wake the watchers of h that tried it, or would try it now."""
-    cdef Watcher watcher
-    cdef size_t kept = 0
-    for watcher in self.watchers[h]:
-        if not (self.marks[watcher.group] & FAILED and self.groups.size(watcher.group)):
-            continue
-        if watcher.rows == 0 or would_try(self, watcher, h):
-            wake(self, watcher.group)
-        else:
-            self.watchers[h][kept] = watcher
-            kept += 1
-    self.watchers[h].resize(kept)
-    return 0
-
-
-cdef bint would_try(Agenda self, Watcher watcher, int h) noexcept nogil:
-    cdef vector[int]* members = &self.groups.all[watcher.group].members
-    cdef size_t i
-    for i in range(members.size() - watcher.rows, members.size()):
-        if may_join(self.groups.rows.gap2(members[0][i], self.groups.mean(h)), 1,
-                    self.groups.all[h].mass, watcher.limit):
+cdef bint would_try(Agenda self, int g, int h) noexcept nogil:
+    """Whether h, as it is now, would be on the shortlist of a row that g's attempts got to."""
+    cdef int i, size = self.groups.size(g)
+    for i in range(max(0, size - self.watches[g].rows), size):
+        if may_join(self.groups.rows.gap2(self.groups.all[g].members[i], self.groups.mean(h)), 1,
+                    self.groups.all[h].mass, self.limit):
             return True
     return False
+
+
+cdef int wake_all(Agenda self, vector[int]& watchers) except -1 nogil:
+    cdef int g
+    for g in watchers:
+        wake(self, g)
+    watchers.clear()
+    return 0
 
 
 cdef inline int wake(Agenda self, int g) except -1 nogil:

@@ -5,7 +5,7 @@ A wave holds windows that share no group, so they can run at once and in any ord
 
 cdef enum:
     LEAST_LOOKAHEAD = 256
-    MOST_LOOKAHEAD = 1 << 14  # more would leave the cache
+    MOST_LOOKAHEAD = 2048  # the windows of more would not stay in the cache
 
 
 cdef class Waves(Job):
