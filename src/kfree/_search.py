@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kfree._checks import Integers
-from kfree._core import blobs, dissolve, exact, merge, split
-from kfree._core.candidates import Listed
+from kfree._core import blobs, exact, split, stages
 from kfree._core.groups import Groups
 from kfree._core.refine import refine
 from kfree._core.rule import Rule
@@ -18,7 +17,6 @@ from kfree._neighbours import nearest_lists
 EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds
 FEW_COLUMNS = 3  # in more dimensions a group has many more neighbours
 SPARE_NEIGHBOURS = 6  # stand in for those that a pass does away with
-REGION = 8192  # groups that lie together are refined together, so that they stay in the cache
 REACH = 4  # radii; groups farther apart rarely help each other
 
 
@@ -52,11 +50,10 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
     groups = Groups(rule, *(split.get2(rule, team) if start is None else _listed(start)), team)
     width = 12 if rule.rows.d <= FEW_COLUMNS else 32
     team.begin("merge")
-    candidates = Listed(groups, _neighbours(groups, width, team))
-    merge.pingClass(groups, candidates)
+    lists = _neighbours(groups, width, team)
+    stages.merge(groups, lists)
     team.begin("dissolve")
-    dissolve.deepPingClass(groups, candidates)
-    del candidates
+    stages.dissolve(groups, lists)
     if effort == 0:
         return groups.labels()
 
@@ -65,9 +62,7 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
         lists = _neighbours(groups, settings.width + SPARE_NEIGHBOURS, team)
         if number == 1:
             blobs.join_blobs(groups, lists)
-        regions = np.arange(len(groups)) // REGION
-        smallest_first = np.lexsort((groups.sizes(), regions)).astype(np.intc)
-        refine(groups, lists, smallest_first, *settings)
+        refine(groups, lists, *settings)
     team.begin("tidy")
     tidy(groups, _neighbours(groups, width, team))
     return groups.labels()

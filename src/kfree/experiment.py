@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import Floats, Integers, as_count, as_points, as_size, refuse_rows
 from kfree._core import dissolve, farthest, geometry, merge, split
-from kfree._core.agenda import Agenda
 from kfree._core.candidates import AllInReach
 from kfree._core.groups import Groups
 from kfree._core.rows import Rows
 from kfree._core.rule import Rule
 from kfree._core.team import Team
+from kfree._core.trial import Trial
 from kfree._julia import get_random_points as get_random_points
 from kfree._julia import k_means_clustering as k_means_clustering
 from kfree._workers import open_team
@@ -54,7 +54,7 @@ def get2(points: ArrayLike, stddis: float) -> list[Group]:
 def isSum(points: ArrayLike, a: ArrayLike, b: ArrayLike, stddis: float) -> bool:
     """Whether two groups fit together."""
     with _setting(points, stddis) as (rule, team):
-        return bool(merge.isSum(_as_groups([a, b], rule, team), 0, 1))
+        return bool(merge.isSum(Trial(_as_groups([a, b], rule, team)), 0, 1))
 
 
 def pingClass(points: ArrayLike, groups: Iterable[ArrayLike], stddis: float) -> list[Group]:
@@ -68,8 +68,8 @@ def pingClass(points: ArrayLike, groups: Iterable[ArrayLike], stddis: float) -> 
 def add(points: ArrayLike, group: ArrayLike, row: int, stddis: float) -> Group | None:
     """The group with the row, or None if that does not fit."""
     with _setting(points, stddis) as (rule, team):
-        state = _as_groups([group, [as_count(row, "row", 0)]], rule, team)
-        return np.append(row, group).astype(np.intp) if dissolve.add(state, 0, row) else None
+        trial = Trial(_as_groups([group, [as_count(row, "row", 0)]], rule, team))
+        return np.append(row, group).astype(np.intp) if dissolve.add(trial, 0, row) else None
 
 
 def openClass(
@@ -81,8 +81,8 @@ def openClass(
         raise ValueError(f"index must be below the number of groups, {len(groups)}, not {index}")
     with _setting(points, stddis) as (rule, team):
         state = _as_groups(groups, rule, team)
-        agenda = Agenda(state, AllInReach(state))
-        return _as_list(*state.listed()) if dissolve.openClass(state, index, agenda) else None
+        opened = dissolve.run_openClass(state, AllInReach(state), index)
+        return _as_list(*state.listed()) if opened else None
 
 
 def deepPingClass(points: ArrayLike, groups: Iterable[ArrayLike], stddis: float) -> list[Group]:

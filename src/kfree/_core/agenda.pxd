@@ -4,6 +4,7 @@ from libcpp.vector cimport vector
 
 from kfree._core.candidates cimport Candidates
 from kfree._core.groups cimport Groups
+from kfree._core.trial cimport Trial
 
 
 cdef struct Watch:
@@ -16,6 +17,7 @@ cdef struct Watch:
 @cython.final
 cdef class Agenda:
     cdef Groups groups
+    cdef Trial trial
     cdef Candidates candidates
     cdef vector[unsigned char] marks   # for each group
     cdef int untried[2]                # for each direction, the first place that was never tried
@@ -24,12 +26,6 @@ cdef class Agenda:
     cdef vector[int] watching_all
     cdef double limit                  # the largest of any attempt
 
-    cdef vector[int] tried             # by the current attempt
-    cdef int rows_tried
-    cdef vector[double] spare
-
     cdef bint pop(self, int* g) noexcept nogil
-    cdef int begin(self, int g) except -1 nogil
-    cdef int shortlist(self, int row) except -1 nogil
     cdef int failed(self, int g) except -1 nogil
     cdef int succeeded(self, int g) except -1 nogil

@@ -2,7 +2,6 @@ from typing import final
 
 from typing_extensions import disjoint_base
 
-from kfree._checks import Integers
 from kfree._core.groups import Groups
 
 @disjoint_base
@@ -13,5 +12,5 @@ class AllInReach(Candidates):
     def __init__(self, groups: Groups) -> None: ...
 
 @final
-class Listed(Candidates):
-    def __init__(self, groups: Groups, lists: Integers) -> None: ...
+class Given(Candidates):
+    def __init__(self, groups: Groups, worker: int) -> None: ...

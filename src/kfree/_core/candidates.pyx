@@ -29,6 +29,8 @@ cdef class Candidates:
         cdef double doubt = 2 * rounding(self.groups.rows.n + self.groups.d)
         self.limit = self.groups.rule.radius * (1 + doubt) + size * doubt + UNDERFLOW
         self.around.clear()
+        self.tried.clear()
+        self.shortlists = 0
         self.find_around(g, 2 * self.limit + margin)
         if self.likely.size() < self.around.size():
             self.likely.resize(self.around.size())
@@ -37,25 +39,23 @@ cdef class Candidates:
     cdef int shortlist(self, const double* mean, double mass) except -1 nogil:
         """Narrow them down for a row or a group with that mean and mass. Returns how many."""
         cdef double far2
-        cdef int h, count = 0
-        cdef int d = self.groups.d
+        cdef int i, h, count = 0, d = self.groups.d
         cdef double limit = self.limit
         cdef Found* likely = self.likely.data()
         for h in self.around:  # no branch: it would be mispredicted
             far2 = gap2(mean, self.groups.mean(h), d)
             likely[count] = Found(far2, h)
             count += may_join(far2, mass, self.groups.all[h].mass, limit)
-        if not self.groups.rule.faithful:  # nearest first leaves fewer groups
-            for h in range(1, count):
-                keep_nearest(likely, h, count, likely[h])
-        self.groups.team.poll(0, (self.around.size() + 16) * d)
+        for i in range(count):
+            self.tried.push_back(likely[i].second)
+            if not self.groups.rule.faithful:  # nearest first leaves fewer groups
+                keep_nearest(likely, i, count, likely[i])
+        self.shortlists += 1
+        self.groups.team.poll(self.worker, (self.around.size() + 16) * d)
         return count
 
     cdef int find_around(self, int g, double reach) except -1 nogil:
         raise NotImplementedError
-
-    cdef int absorbed(self, int g, int h) except -1 nogil:
-        return 0
 
 
 @cython.final
@@ -97,33 +97,15 @@ cdef class AllInReach(Candidates):
 
 
 @cython.final
-cdef class Listed(Candidates):
-    """The groups on g's row of `lists`, or those that have absorbed them."""
+cdef class Given(Candidates):
+    """Those that remain of the groups ids[:count]."""
 
-    cdef const int[:, ::1] lists
-    cdef vector[int] heirs
-    cdef vector[unsigned char] taken
-
-    def __init__(self, Groups groups, const int[:, ::1] lists):
-        cdef int g
-        self.groups, self.lists = groups, lists
-        self.taken.resize(groups.count())
-        for g in range(groups.count()):
-            self.heirs.push_back(g)
-
-    cdef int absorbed(self, int g, int h) except -1 nogil:
-        self.heirs[h] = g  # g is finished after its turn, so no heir has an heir
-        return 0
+    def __init__(self, Groups groups, int worker):
+        self.groups, self.worker = groups, worker
 
     cdef int find_around(self, int g, double reach) except -1 nogil:
-        cdef int i, h
-        for i in range(self.lists.shape[1]):
-            if self.lists[g, i] < 0:
-                break
-            h = self.heirs[self.lists[g, i]]
-            if h != g and self.groups.size(h) and not self.taken[h]:
-                self.taken[h] = True
-                self.around.push_back(h)
-        for h in self.around:
-            self.taken[h] = False
+        cdef int i
+        for i in range(self.count):
+            if self.groups.size(self.ids[i]):
+                self.around.push_back(self.ids[i])
         return 0

@@ -1,19 +1,13 @@
 cimport cython
-from libcpp.unordered_map cimport unordered_map
+from libcpp.memory cimport shared_ptr
 from libcpp.vector cimport vector
 
 from kfree._core.rows cimport Rows
-from kfree._core.rule cimport Bounds, Extent, Rule
+from kfree._core.rule cimport Extent, Rule
 from kfree._core.team cimport Team
 
 
-cdef struct Group:
-    vector[int] members  # oldest first: the original visits them from the back
-    double mass
-    double reach         # no member is farther from the mean
-
-
-cdef struct Rim:
+cdef cppclass Rim:
     # The members of a large group that were near its edge, when its mean was at `anchor`.
     vector[int] members
     vector[double] anchor
@@ -21,10 +15,11 @@ cdef struct Rim:
     size_t known        # members that joined later are not covered
 
 
-cdef struct Snapshot:
-    int group
-    size_t count
-    double mass, reach
+cdef struct Group:
+    vector[int] members  # oldest first: the original visits them from the back
+    double mass
+    double reach         # no member is farther from the mean
+    shared_ptr[Rim] rim
 
 
 @cython.final
@@ -37,18 +32,6 @@ cdef class Groups:
     cdef vector[double] means
     cdef bint backward      # whether the original would visit them from the last to the first
 
-    cdef vector[double] joint_mean, spare  # of the last union that was tested
-    cdef double joint_reach
-    cdef unordered_map[int, Rim] rims
-    cdef vector[Snapshot] history
-    cdef vector[double] past_means
-
-    cdef int fit_together(self, int g, int h) except -1 nogil
-    cdef int absorb(self, int g, int h) except -1 nogil
-    cdef int has_room(self, int g, int row) except -1 nogil
-    cdef int admit(self, int g, int row) except -1 nogil
-    cdef void undo(self) noexcept nogil
-    cdef void keep(self) noexcept nogil
     cdef int replace(self, int g, vector[int]& members, const double* mean,
                      Extent extent) except -1 nogil
     cdef void update(self, int g, const double* mean, Extent extent) noexcept nogil

@@ -4,7 +4,6 @@ from kfree._core.groups import Groups
 def refine(
     groups: Groups,
     lists: Integers,
-    order: Integers,
     width: int,
     patience: int,
     hope: float,

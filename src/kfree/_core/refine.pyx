@@ -17,9 +17,9 @@ cdef enum:
 cdef float CLEAR_OF_THE_EDGE = 0.9999  # after float64 has disagreed with float32
 
 
-def refine(Groups groups, const int[:, ::1] lists, const int[::1] order, int width, int patience,
-           double hope, bint relocate):
-    """Make one attempt on each group, roughly in that order.
+def refine(Groups groups, const int[:, ::1] lists, int width, int patience, double hope,
+           bint relocate):
+    """Make one attempt on each group.
 
     width     The neighbours that take part in each attempt.
     patience  It gives up after so many sweeps without progress,
@@ -32,7 +32,7 @@ def refine(Groups groups, const int[:, ::1] lists, const int[::1] order, int wid
     windows = [Window(groups) for _ in range(groups.team.size)]
     for window in windows:
         refiner.windows_of.push_back(<void*>window)
-    refiner.visit_all(order)
+    refiner.visit_all(refiner.smallest_first())
 
 
 @cython.final

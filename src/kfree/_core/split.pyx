@@ -17,7 +17,8 @@ from kfree._core.team cimport Job, Team
 cdef enum:
     TASKS = 16        # the rows are cut into at least so many parts before threads go separate ways
     SMALL_TASK = 256  # rows
-    SAMPLE = 16
+    SAMPLE = 16       # members, to choose a far pair from
+    RECUTS = 4
     MAX_DEPTH = 64    # where `cluster` stops peeling off a few rows at a time, and halves
 
 cdef double TOO_WIDE = 2.01  # radii
@@ -143,14 +144,23 @@ cdef class Splitter(Job):
             needed = ceil(mass / capacity)
             parts = min(max(round(load / mass * needed), 1.0), needed - 1)
             load = min(max(load, mass - (needed - parts) * capacity), parts * capacity)
-        return self.cut_at_load(span, ends, load, spare)
 
-    cdef int cut_at_load(self, Span span, Pair ends, double load, double* spare) except -1 nogil:
-        """Bring the rows on the first end's side to the front, up to that load."""
-        cdef const double* p = self.rows.at(ends.first, spare)
-        cdef const double* q = self.rows.at(ends.second, spare + self.rows.d)
+        # The far pair of a box is its diagonal. Cutting again between the means of the two sides
+        # leaves boxes rather than slivers, which counts where full groups cannot be reshaped.
+        cdef int d = self.rows.d, count = span.end - span.start
         cdef int* group = &self.order[span.start]
-        cdef int i, middle, count = span.end - span.start, low = 0, high = count
+        self.rows.copy(ends.first, spare)
+        self.rows.copy(ends.second, spare + d)
+        for i in range(RECUTS if mass > capacity else 0):
+            near = self.cut_at_load(group, count, spare, spare + d, load)
+            self.rows.mean(group, near, spare)
+            self.rows.mean(group + near, count - near, spare + d)
+        return self.cut_at_load(group, count, spare, spare + d, load)
+
+    cdef int cut_at_load(self, int* group, int count, const double* p, const double* q,
+                         double load) except -1 nogil:
+        """Bring the rows that are most on p's side to the front, up to that load."""
+        cdef int i, middle, low = 0, high = count
         cdef vector[pair[double, int]] along = vector[pair[double, int]](count)
         cdef double part
         for i in range(count):

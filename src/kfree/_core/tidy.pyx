@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from kfree._core.groups cimport Group, Groups
-from kfree._core.rows cimport gap2, length2
+from kfree._core.rows cimport BATCH, gap2, length2
 from kfree._core.rule cimport Bounds, Extent
 from kfree._core.simd cimport (
     LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
@@ -66,23 +66,36 @@ cdef class Tidier(Waves):
         return found[:count]
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
-        cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g), i, h, row, scans = 0
+        cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g), scans = 0
+        cdef int i, slot, h, row, back
         cdef vector[double] memory = vector[double](5 * d)
         cdef double* own = &memory[3 * d]
         cdef double* other = &memory[4 * d]
         cdef vector[Line] panel = vector[Line](2 * (d + 1))
         cdef vector[uint32_t] nearer = vector[uint32_t](size)
-        cdef double gain
+        cdef double gain, mass
+        cdef double least_losses[2 * LANES]  # of a swap with each neighbour, when last searched
+        for slot in range(count - 1):
+            least_losses[slot] = -INFINITY
         self.find_centre(g, own)
         vectorized(isa, screen[Baseline], screen[Avx2], screen[Avx512], <void*>self, ids, count,
                    own, other, panel.data(), nearer.data())
         for i in reversed(range(size)):
             while nearer[i] and scans < MOST_SCANS:
-                h, row = ids[1 + lowest_bit(nearer[i])], self.groups.all[g].members[i]
+                slot, row = lowest_bit(nearer[i]), self.groups.all[g].members[i]
                 nearer[i] &= nearer[i] - 1
+                h, mass, back = ids[1 + slot], self.groups.rows.mass(row), -1
                 self.find_centre(h, other)
                 gain = self.groups.rows.gap2(row, own) * NEARER - self.groups.rows.gap2(row, other)
-                if gain > 0 and self.move(g, i, h, gain, own, other, &memory[0], &scans):
+                if gain <= 0:
+                    continue
+                if self.groups.all[h].mass + mass > self.groups.rule.capacity:
+                    if gain * mass > least_losses[slot]:
+                        back = self.cheapest_return(h, own, other, &least_losses[slot])
+                        scans += 1
+                    if gain * mass <= least_losses[slot]:
+                        continue
+                if self.move(g, i, h, back, &memory[0], &scans):
                     self.find_centre(g, own)
                     break
         return self.groups.team.poll(worker, <Py_ssize_t>size * d)
@@ -94,27 +107,33 @@ cdef class Tidier(Waves):
         for j in range(self.groups.d):
             centre[j] = mean[j] * scale
 
-    cdef int move(self, int g, int i, int h, double gain, const double* g_centre,
-                  const double* h_centre, double* spare, int* scans) except -1 nogil:
-        """Move g's member i to h; if h is full, in exchange for the row that loses least."""
+    cdef int cheapest_return(self, int h, const double* to, const double* own,
+                             double* least_loss) noexcept nogil:
+        """The member of h that loses least by going to that centre, to make room."""
+        cdef const int* members = self.groups.all[h].members.data()
+        cdef double there[BATCH]
+        cdef double here[BATCH]
+        cdef double loss, least = INFINITY
+        cdef int i, size, start = 0, best = 0
+        while start < self.groups.size(h):
+            size = min(<int>BATCH, self.groups.size(h) - start)
+            self.groups.rows.gaps2(members + start, size, to, there)
+            self.groups.rows.gaps2(members + start, size, own, here)
+            for i in range(size):
+                loss = self.groups.rows.mass(members[start + i]) * (there[i] - here[i] * NEARER)
+                if loss < least:
+                    least, best = loss, start + i
+            start += size
+        least_loss[0] = least
+        return best
+
+    cdef int move(self, int g, int i, int h, int back, double* spare, int* scans) except -1 nogil:
+        """Move g's member i to h, and h's member `back` (or -1) to g, if both stay valid."""
         cdef vector[int]* source = &self.groups.all[g].members
         cdef vector[int]* target = &self.groups.all[h].members
-        cdef int row = source[0][i], back = -1, j, d = self.groups.d
-        cdef double loss
-        if self.groups.all[h].mass + self.groups.rows.mass(row) > self.groups.rule.capacity:
-            scans[0] += 1
-            gain *= self.groups.rows.mass(row) * NEARER
-            for j in range(self.groups.size(h)):
-                loss = self.groups.rows.mass(target[0][j]) * (
-                    self.groups.rows.gap2(target[0][j], g_centre)
-                    - self.groups.rows.gap2(target[0][j], h_centre))
-                if loss < gain:
-                    gain, back = loss, j
-            if back < 0:
-                return False
-        elif source.size() == 1:
+        cdef int row = source[0][i], d = self.groups.d
+        if back < 0 and source.size() == 1:
             return False
-
         cdef int other = target[0][back] if back >= 0 else -1
         cdef Change of_g, of_h
         of_g.mean, of_h.mean = spare, spare + d

@@ -1,3 +1,4 @@
+from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
 from kfree._core.groups cimport Groups
@@ -10,10 +11,12 @@ cdef class Waves(Job):
     cdef int width
     cdef Py_ssize_t most_rows
 
-    cdef vector[int] windows, starts  # of this wave
+    cdef vector[vector[int]] regions  # the groups to visit in each; then those left for the waves
+    cdef vector[int] windows          # of this wave: each one's length, then its groups
+    cdef vector[pair[Py_ssize_t, size_t]] tasks  # each one's rows and start
     cdef vector[int] last_wave        # for each group
     cdef int wave
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil
     cdef int visit_all(self, const int[::1] order) except -1
-    cdef int claim(self, int g) except -1 nogil
+    cdef smallest_first(self)

@@ -1,18 +1,28 @@
 """Visits groups with their neighbours on all threads, with a result that depends on none.
 
-A wave holds windows that share no group, so they can run at once and in any order.
+A window is a group with its nearest others. Windows that share no group can run at once and in any
+order. Many groups are first cut into regions, each of which is one task for the windows inside it;
+the windows that are left run in waves.
 """
 
+import numpy as np
+
+from libcpp.algorithm cimport sort
+
+from kfree._core.team cimport chunks
+
 cdef enum:
-    LEAST_LOOKAHEAD = 256
-    MOST_LOOKAHEAD = 2048  # the windows of more would not stay in the cache
+    MOST_IDS = 64
+    REGION = 1024      # groups with consecutive numbers, which splitting has left side by side
+    LEAST_REGIONS = 8  # fewer would leave threads idle
+    LOOKAHEAD = 512    # groups that wait for a place in a wave
 
 
 cdef class Waves(Job):
-    """A window is a group and up to `width` others from its row of `lists`."""
+    """A window takes up to `width` others from the group's row of `lists`."""
 
     def __init__(self, Groups groups, const int[:, ::1] lists, int width):
-        self.groups, self.lists, self.width = groups, lists, width
+        self.groups, self.lists, self.width = groups, lists, min(width, MOST_IDS - 1)
         self.most_rows = groups.rows.n
         self.last_wave.resize(groups.count())
 
@@ -20,56 +30,95 @@ cdef class Waves(Job):
         """May change these groups, and read no others."""
         raise NotImplementedError
 
-    cdef int visit_all(self, const int[::1] order) except -1:
-        """Roughly in that order: a group whose window is taken waits for a later wave."""
-        cdef Py_ssize_t place = 0, count = len(order)
-        cdef size_t lookahead = min(max(count // 8, <Py_ssize_t>LEAST_LOOKAHEAD),
-                                    <Py_ssize_t>MOST_LOOKAHEAD)
-        cdef vector[int] waiting, still_waiting
-        cdef int g
-        with nogil:
-            while place < count or not waiting.empty():
-                while place < count and waiting.size() < lookahead:
-                    waiting.push_back(order[place])
-                    place += 1
-                self.wave += 1
-                self.windows.clear()
-                self.starts.clear()
-                still_waiting.clear()
-                for g in waiting:
-                    if not self.claim(g):
-                        still_waiting.push_back(g)
-                waiting.swap(still_waiting)
-                self.starts.push_back(self.windows.size())
-                self.groups.team.run(self, self.starts.size() - 1)
-                self.groups.team.fraction = (place - waiting.size()) / <double>count
-        return 0
+    cdef smallest_first(self):
+        return np.argsort(self.groups.sizes(), kind="stable").astype(np.intc)
 
-    cdef int claim(self, int g) except -1 nogil:
-        """Add g's window to the wave. False if it has to wait."""
-        cdef Py_ssize_t i, start = self.windows.size(), rows = self.groups.size(g)
-        cdef int h, count = 0
-        if self.last_wave[g] == self.wave:
-            return False
-        self.windows.push_back(g)
-        for i in range(self.lists.shape[1]):
-            h = self.lists[g, i]
-            if h < 0 or count == self.width:
-                break
-            if self.last_wave[h] == self.wave:
-                self.windows.resize(start)
-                return False
-            if self.groups.size(h) and rows + self.groups.size(h) <= self.most_rows:
-                self.windows.push_back(h)
-                count, rows = count + 1, rows + self.groups.size(h)
-        if count == 0 or self.groups.size(g) == 0:
-            self.windows.resize(start)
-            return True
-        self.starts.push_back(start)
-        for i in range(start, start + count + 1):
-            self.last_wave[self.windows[i]] = self.wave
-        return True
+    cdef int visit_all(self, const int[::1] order) except -1:
+        """Roughly in that order: a group whose window is taken has to wait."""
+        cdef vector[int] left
+        cdef Py_ssize_t i
+        with nogil:
+            self.regions.resize(chunks(self.groups.count(), REGION))
+            for i in range(order.shape[0]):
+                if self.groups.size(order[i]) and self.lists[order[i], 0] >= 0:
+                    self.regions[order[i] // REGION if self.regions.size() >= LEAST_REGIONS
+                                 else 0].push_back(order[i])
+            if self.regions.size() >= LEAST_REGIONS:
+                self.groups.team.run(self, self.regions.size())
+            for i in range(<Py_ssize_t>self.regions.size()):
+                left.insert(left.end(), self.regions[i].begin(), self.regions[i].end())
+            self.regions.clear()
+            return run_waves(self, left)
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
-        cdef int start = self.starts[task]
-        return self.visit(&self.windows[start], self.starts[task + 1] - start, worker)
+        if not self.regions.empty():
+            return run_region(self, task, worker)
+        cdef const int* window = &self.windows[self.tasks[task].second]
+        return self.visit(window + 1, window[0], worker)
+
+
+cdef int run_region(Waves self, int region, int worker) except -1 nogil:
+    cdef vector[int] left
+    cdef int ids[MOST_IDS]
+    cdef Py_ssize_t rows
+    cdef int g, count
+    for g in self.regions[region]:
+        count = find_window(self, g, region, ids, &rows)
+        if count < 0:
+            left.push_back(g)
+        elif count > 1:
+            self.visit(ids, count, worker)
+    self.regions[region].swap(left)
+    if worker == 0:
+        self.groups.team.fraction = region / <double>self.regions.size()
+    return 0
+
+
+cdef int run_waves(Waves self, vector[int]& order) except -1 nogil:
+    cdef vector[int] waiting, still_waiting
+    cdef int ids[MOST_IDS]
+    cdef Py_ssize_t rows
+    cdef size_t place = 0
+    cdef int g, i, count
+    while place < order.size() or not waiting.empty():
+        while place < order.size() and waiting.size() < LOOKAHEAD:
+            waiting.push_back(order[place])
+            place += 1
+        self.wave += 1
+        self.windows.clear()
+        self.tasks.clear()
+        still_waiting.clear()
+        for g in waiting:
+            count = find_window(self, g, -1, ids, &rows)
+            if count < 0:
+                still_waiting.push_back(g)
+            elif count > 1:
+                self.tasks.push_back(pair[Py_ssize_t, size_t](-rows, self.windows.size()))
+                self.windows.push_back(count)
+                for i in range(count):
+                    self.windows.push_back(ids[i])
+                    self.last_wave[ids[i]] = self.wave
+        waiting.swap(still_waiting)
+        sort(self.tasks.begin(), self.tasks.end())  # largest first, so that threads end together
+        self.groups.team.run(self, self.tasks.size())
+        self.groups.team.fraction = 1 - (order.size() - place) / <double>self.groups.count()
+    return 0
+
+
+cdef inline int find_window(Waves self, int g, int region, int* ids,
+                            Py_ssize_t* rows) noexcept nogil:
+    """Returns its length, or -1 if it leaves the region or, with no region, meets this wave."""
+    cdef int i, h, count = 0
+    rows[0] = 0
+    for i in range(-1, self.lists.shape[1]):
+        h = g if i < 0 else self.lists[g, i]
+        if h < 0 or count > self.width:
+            break
+        if h // REGION != region if region >= 0 else self.last_wave[h] == self.wave:
+            return -1
+        if self.groups.size(h) and rows[0] + self.groups.size(h) <= self.most_rows:
+            ids[count] = h
+            count, rows[0] = count + 1, rows[0] + self.groups.size(h)
+        elif h == g:
+            break
+    return count
