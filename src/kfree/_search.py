@@ -29,9 +29,9 @@ class Pass(NamedTuple):
     relocate: bool
 
 
-QUICK = Pass(width=16, patience=20, hope=1.35, relocate=False)
-WIDE = Pass(width=24, patience=30, hope=3, relocate=True)
-NARROW = Pass(width=16, patience=20, hope=2, relocate=True)
+QUICK = Pass(width=16, patience=20, hope=1.15, relocate=False)
+WIDE = Pass(width=24, patience=30, hope=2.6, relocate=True)
+NARROW = Pass(width=16, patience=20, hope=1.75, relocate=True)
 
 
 def passes(effort: int) -> Iterator[Pass]:

@@ -12,7 +12,8 @@ from kfree._core.window cimport Window
 
 cdef enum:
     MOST_NUMBERS = 1 << 23  # in a window, which bounds each thread's memory
-    REOPENED_PATIENCE = 8
+    REOPENED_PATIENCE = 8   # with its group back, a scene is valid soon or not at all
+    LARGE_GROUP = 16
 
 cdef float CLEAR_OF_THE_EDGE = 0.9999  # after float64 has disagreed with float32
 
@@ -71,9 +72,10 @@ cdef class Refiner(Waves):
         cdef Scene* scene = &window.scene
         cdef float least = INFINITY
         cdef int sweeps = 0, stalled = 0
-        # In attempts that succeed, the excess grows with about the fourth root of the groups'
-        # size, and falls with the square root of the sweeps.
-        hope *= sqrt(sqrt(scene.n / <double>scene.n_slots))
+        # In attempts that succeed, the excess falls with the square root of the sweeps. It grows
+        # with the fourth root of the groups' size, and with the square root once they are large.
+        cdef double size = scene.n / <double>scene.n_slots
+        hope *= sqrt(sqrt(size) + size / LARGE_GROUP)
         while True:
             excess[0] = measure(scene)
             if excess.count == 0:

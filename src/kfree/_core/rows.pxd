@@ -54,6 +54,7 @@ cdef class Rows:
     cdef void copy(self, int row, double* out) noexcept nogil
     cdef void gaps2(self, const int* rows, int count, const double* point,
                     double* out) noexcept nogil
+    cdef double total_mass(self, const int* rows, int count) noexcept nogil
     cdef double mean(self, const int* rows, int count, double* out) noexcept nogil
     cdef Farthest farthest(self, const int* rows, int count, const double* point,
                            double enough2) noexcept nogil

@@ -63,12 +63,17 @@ cdef class Rows:
                     double* out) noexcept nogil:
         serve(self, GAPS2, rows, count, point, out)
 
-    cdef double mean(self, const int* rows, int count, double* out) noexcept nogil:
-        """The weighted mean, to rounding, into `out`. Returns the total mass."""
+    cdef double total_mass(self, const int* rows, int count) noexcept nogil:
         cdef double total = 0 if self.masses else count
         cdef int i
         for i in range(count if self.masses else 0):
             total += self.masses[rows[i]]
+        return total
+
+    cdef double mean(self, const int* rows, int count, double* out) noexcept nogil:
+        """The weighted mean, to rounding, into `out`. Returns the total mass."""
+        cdef double total = self.total_mass(rows, count)
+        cdef int i
         serve(self, SUM, rows, count, NULL, out)
         for i in range(self.d):
             out[i] /= total

@@ -3,11 +3,9 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport ceil, round
-from libcpp.algorithm cimport nth_element
-from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
+from kfree._core.cuts cimport recut, sample_is_too_wide
 from kfree._core.farthest cimport Pair, far_pair, farthest_pair
 from kfree._core.geometry cimport dis
 from kfree._core.rows cimport BATCH, Rows
@@ -17,11 +15,8 @@ from kfree._core.team cimport Job, Team
 cdef enum:
     TASKS = 16        # the rows are cut into at least so many parts before threads go separate ways
     SMALL_TASK = 256  # rows
-    SAMPLE = 16       # members, to choose a far pair from
-    RECUTS = 4
     MAX_DEPTH = 64    # where `cluster` stops peeling off a few rows at a time, and halves
 
-cdef double TOO_WIDE = 2.01  # radii
 cdef double DOUBT = 1e-9  # squared distances that differ by more have different roots
 
 
@@ -59,44 +54,36 @@ cdef class Splitter(Job):
     cdef int get2(self, vector[Span]& stack, double* spare, int worker) except -1 nogil:
         """One call of the original's; its recursion is the stack."""
         cdef Span span = stack.back()
-        cdef int* group = &self.order[span.start]
-        cdef int count = span.end - span.start, near
-        cdef Extent extent = Extent(0, 0, -1)
+        cdef int count = span.end - span.start, near = 0
         cdef Pair ends
         stack.pop_back()
 
-        if not self.sample_is_too_wide(span, &ends, spare):
-            if self.rule.fits(group, count, spare, &extent):
-                self.starts_group[span.start] = True
-                return 0
-            if self.rule.faithful:
-                farthest_pair(self.rows, group, count, spare, extent.outermost, &ends, self.team,
-                              worker)
-            else:
-                ends = far_pair(self.rows, group, count, extent.outermost, spare)
-        near = self.divide(span, ends, spare)
-        if not self.rule.faithful:
-            near = self.rebalance(span, ends, near, extent.mass, spare)
-        if near == 0:  # identical rows whose mean has drifted, on which the original crashes
+        if self.must_split(span, &ends, spare, worker):
+            near = self.divide(span, ends, spare)
+            if not self.rule.faithful:
+                near = recut(self.rule, &self.order[span.start], count, ends, near,
+                             near == 0 or span.depth > MAX_DEPTH, spare)
+        if near == 0:  # it fits, or has only identical rows, on which the original crashes
             self.starts_group[span.start] = True
             return 0
         stack.push_back(Span(span.start + near, span.end, span.depth + 1))
         stack.push_back(Span(span.start, span.start + near, span.depth + 1))
         return self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
 
-    cdef bint sample_is_too_wide(self, Span span, Pair* ends, double* spare) noexcept nogil:
-        """`cluster` may split a large group by a far pair of a few members, with no full test."""
-        cdef int sample[SAMPLE]
-        cdef int i
-        cdef Py_ssize_t count = span.end - span.start
-        if self.rule.faithful or self.rule.limited or count < 2 * SAMPLE or span.depth > MAX_DEPTH:
+    cdef int must_split(self, Span span, Pair* ends, double* spare, int worker) except -1 nogil:
+        """The original's call of `maxdis`, which here finds the pair only if it is needed."""
+        cdef const int* group = &self.order[span.start]
+        cdef int count = span.end - span.start
+        cdef Extent extent
+        if not self.rule.faithful and sample_is_too_wide(self.rule, group, count, ends, spare):
+            return True
+        if self.rule.fits(group, count, spare, &extent):
             return False
-        for i in range(SAMPLE):
-            sample[i] = self.order[span.start + (2 * i + 1) * count // (2 * SAMPLE)]
-        ends[0] = far_pair(self.rows, sample, SAMPLE,
-                           self.rule.measure(sample, SAMPLE, spare).outermost, spare)
-        cdef double gap2 = self.rows.gap2(ends.first, self.rows.at(ends.second, spare))
-        return gap2 > TOO_WIDE * TOO_WIDE * self.rule.radius * self.rule.radius
+        if self.rule.faithful:
+            farthest_pair(self.rows, group, count, spare, extent.outermost, ends, self.team, worker)
+        else:
+            ends[0] = far_pair(self.rows, group, count, extent.outermost, spare)
+        return True
 
     cdef int divide(self, Span span, Pair ends, double* spare) noexcept nogil:
         """Rows strictly nearer to the first end go first, each side newest first."""
@@ -127,58 +114,6 @@ cdef class Splitter(Job):
         for i in range(near, span.end):
             order[i] = sides[i]
         return near - span.start
-
-    cdef int rebalance(self, Span span, Pair ends, int near, double mass,
-                       double* spare) except -1 nogil:
-        """Move the cut, where it wastes capacity or makes no headway."""
-        cdef double capacity = self.rule.capacity, load = 0, needed, parts
-        cdef int i
-        if near == 0 or span.depth > MAX_DEPTH:
-            load = mass / 2
-        elif mass <= capacity:
-            return near
-        else:
-            for i in range(span.start, span.start + near):
-                load += self.rows.mass(self.order[i])
-        if mass > capacity:  # the two sides together must need no more groups than the whole
-            needed = ceil(mass / capacity)
-            parts = min(max(round(load / mass * needed), 1.0), needed - 1)
-            load = min(max(load, mass - (needed - parts) * capacity), parts * capacity)
-
-        # The far pair of a box is its diagonal. Cutting again between the means of the two sides
-        # leaves boxes rather than slivers, which counts where full groups cannot be reshaped.
-        cdef int d = self.rows.d, count = span.end - span.start
-        cdef int* group = &self.order[span.start]
-        self.rows.copy(ends.first, spare)
-        self.rows.copy(ends.second, spare + d)
-        for i in range(RECUTS if mass > capacity else 0):
-            near = self.cut_at_load(group, count, spare, spare + d, load)
-            self.rows.mean(group, near, spare)
-            self.rows.mean(group + near, count - near, spare + d)
-        return self.cut_at_load(group, count, spare, spare + d, load)
-
-    cdef int cut_at_load(self, int* group, int count, const double* p, const double* q,
-                         double load) except -1 nogil:
-        """Bring the rows that are most on p's side to the front, up to that load."""
-        cdef int i, middle, low = 0, high = count
-        cdef vector[pair[double, int]] along = vector[pair[double, int]](count)
-        cdef double part
-        for i in range(count):
-            along[i].first = self.rows.gap2(group[i], p) - self.rows.gap2(group[i], q)
-            along[i].second = group[i]
-        while high - low > 1:
-            middle = (low + high) // 2
-            nth_element(along.begin() + low, along.begin() + middle, along.begin() + high)
-            part = 0
-            for i in range(low, middle):
-                part += self.rows.mass(along[i].second)
-            if part <= load:
-                low, load = middle, load - part
-            else:
-                high = middle
-        for i in range(count):
-            group[i] = along[i].second
-        return max(low, 1)
 
     cdef int split_all(self) except -1 nogil:
         cdef vector[Span] waiting
