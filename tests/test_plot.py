@@ -87,15 +87,23 @@ def test_one_dimension_lies_on_a_line():
     assert sorted(drawn.points.tolist()) == [[0.4, 0], [1, 0], [2.5, 0], [3.1, 0]]
 
 
-def test_more_dimensions_are_projected_on_their_widest_plane():
-    plane = np.linalg.qr(np.random.default_rng(1).normal(size=(5, 2)))[0].T
+@pytest.mark.parametrize("d", [5, 60])
+def test_more_dimensions_are_projected_on_their_widest_plane(d):
+    plane = np.linalg.qr(np.random.default_rng(1).normal(size=(d, 2)))[0].T
     drawn, result = draw(UNIFORM @ plane + 7, 0.2)
-    assert "principal component 1 of 5" in drawn.ax.get_xlabel()
+    assert f"principal component 1 of {d}" in drawn.ax.get_xlabel()
     assert np.allclose(
         np.linalg.norm(drawn.centers - drawn.centers[0], axis=1),
         np.linalg.norm(result.centers - result.centers[0], axis=1),
     )
     assert np.allclose(np.linalg.norm(drawn.circles[0] - drawn.centers[0], axis=1), result.radii[0])
+
+
+def test_the_projection_finds_the_principal_components_among_many():
+    points = np.random.default_rng(0).normal(size=(400, 200)) * 0.95 ** np.arange(200)
+    drawn, _ = draw(points, 5, effort=0)
+    widest = np.linalg.eigvalsh(np.cov(points.T))[:-3:-1]
+    assert np.allclose(drawn.points.var(axis=0, ddof=1), widest, rtol=1e-3)
 
 
 def test_cosine_is_drawn_on_the_unit_circle():

@@ -26,6 +26,7 @@ COLORS = to_rgba_array(
 MAX_OUTLINED = 50_000  # more groups are a few pixels each, and their circles only hide them
 MAX_VECTOR_MARKS = 10_000  # more are rasterised in an SVG or PDF, to keep the file small
 PROJECTION_SAMPLE = 10_000  # rows, to find the directions of most spread
+PROJECTION_SUBSPACE, PROJECTION_ROUNDS = 16, 4  # exact up to 16 columns, and close beyond
 ROWS_AT_ONCE = 2**14
 MIN_DEGREES_SAVED = 45  # a map leaves the usual -180 to 180 only to get this much narrower
 MAX_MAGNITUDE = 1e300  # matplotlib's margins overflow near the largest float
@@ -189,9 +190,15 @@ def _project(ax: Axes, points: Floats, centers: Floats) -> tuple[Floats, Floats]
     mean = sample.mean(axis=0)
     sample -= mean
     sample /= np.abs(sample).max() or 1
-    variances, directions = np.linalg.eigh(sample.T @ sample)
+    # Subspace iteration: all d eigenvectors would take d³ steps.
+    basis = np.random.default_rng(0).normal(size=(len(mean), PROJECTION_SUBSPACE))
+    for _ in range(PROJECTION_ROUNDS):
+        basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+    reduced = sample @ basis
+    variances, turns = np.linalg.eigh(reduced.T @ reduced)
+    directions, total = basis @ turns, np.vdot(sample, sample)
     for number, axis in enumerate((ax.xaxis, ax.yaxis), 1):
-        share = abs(variances[-number]) / (variances.sum() or 1)
+        share = abs(variances[-number]) / (total or 1)
         axis.set_label_text(
             f"principal component {number} of {len(mean):,} ({share:.0%} of the variance)"
         )
