@@ -74,9 +74,13 @@ def as_weights(weights: ArrayLike | None, n: int) -> Floats | None:
     bad = ~np.isfinite(result) | (result < 0)
     refuse_rows(bad, result, "the weight is {}, not a finite number of at least 0")
     with np.errstate(over="ignore"):
-        if np.isinf(result.sum()):
-            raise ValueError("the weights must have a finite sum: scale them down")
+        refuse_endless_sum(result.sum())
     return result
+
+
+def refuse_endless_sum(total_weight: float) -> None:
+    if math.isinf(total_weight):
+        raise ValueError("the weights must have a finite sum: scale them down")
 
 
 def as_size(value: float, name: str) -> float:

@@ -39,6 +39,10 @@ class Metric:
         """Euclidean distances in the radius's unit."""
         return chords
 
+    def to_chords(self, distances: Floats) -> Floats:
+        """The inverse of `from_chords`, to rounding."""
+        return distances
+
     def restore(self, centres: Floats, points: Floats) -> Floats:
         """Euclidean centres in the coordinates of these points."""
         return centres
@@ -70,6 +74,9 @@ class Haversine(Metric):
 
     def from_chords(self, chords: Floats) -> Floats:
         return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / 2, 1)))
+
+    def to_chords(self, distances: Floats) -> Floats:
+        return np.multiply(2, np.sin(distances / (2 * EARTH_RADIUS)))
 
     def restore(self, centres: Floats, points: Floats) -> Floats:
         degrees, eastward = np.empty((len(centres), 2)), points[:, 1].max() > 180
@@ -112,6 +119,9 @@ class Cosine(Metric):
 
     def from_chords(self, chords: Floats) -> Floats:
         return np.asarray(np.minimum(chords * chords / 2, 2))
+
+    def to_chords(self, distances: Floats) -> Floats:
+        return np.sqrt(2 * distances)
 
 
 METRICS = {metric.name: metric for metric in (Metric(), Haversine(), Cosine())}

@@ -1,7 +1,9 @@
 """Groups the rows of each tile, then mends the seam between each two halves.
 
 A tile settles the groups that are far from its borders, and hands the rest on to the tile that it
-is half of. That one searches again among the groups near its cut, and does the same.
+is half of. That one mends its seam, and does the same. Mending searches again among the groups
+within one band of the cut, then two, and so on for some `rounds`. Last it tidies one band farther
+out, where groups have new neighbours.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,8 +22,7 @@ from kfree._core.tidy import tidy
 from kfree._cuts import BAND, Cut, Tile
 from kfree._search import _listed, _neighbours, search
 
-HEM = 2 * BAND  # radii; groups so near a cut border on those that mending changes
-HEM_NEIGHBOURS = 12  # as many as the search itself tidies with, in few dimensions
+TIDY_NEIGHBOURS = 12  # as many as the search itself tidies with, in few dimensions
 FULL = 0.9  # of the capacity; such a group cannot grow to the radius
 
 
@@ -56,42 +57,42 @@ def extents(reaches: Floats, loads: Floats, radius: float, capacity: float) -> F
     return np.where(loads >= FULL * capacity, reaches, radius)
 
 
-def solve_whole(tile: Tile, solve: Solver, rows: NDArray[Any]) -> tuple[Piece, Piece]:
+def solve_whole(tile: Tile, solve: Solver, rows: NDArray[Any], rounds: int) -> tuple[Piece, Piece]:
     """The settled and the unsettled groups of a tile that is not cut."""
-    return _settle(tile, solve(rows))
+    return _settle(tile, solve(rows), rounds)
 
 
-def mend(tile: Tile, solve: Solver, halves: Sequence[Piece]) -> tuple[Piece, Piece]:
+def mend(tile: Tile, solve: Solver, halves: Sequence[Piece], rounds: int) -> tuple[Piece, Piece]:
     """The settled and the unsettled groups of a tile, from the unsettled ones of its halves."""
     assert tile.cut is not None
     piece = _joined(halves)
-    for reach, method in (BAND, search), (HEM, _only_tidy):
-        near = _near(piece, [tile.cut], reach)
+    for bands, method in enumerate([search] * rounds + [_only_tidy], 1):
+        near = _near(piece, [tile.cut], bands)
         if near.any():
             seam = piece.only(near)
             piece = _joined([piece.only(~near), solve(seam.rows, method, seam.labels)])
-    return _settle(tile, piece)
+    return _settle(tile, piece, rounds)
 
 
 def _only_tidy(rule: Rule, effort: int, team: Team, start: Integers | None) -> Integers:
     assert start is not None
     groups = Groups(rule, *_listed(start), team)
     if effort > 0:
-        tidy(groups, _neighbours(groups, HEM_NEIGHBOURS, team))
+        tidy(groups, _neighbours(groups, TIDY_NEIGHBOURS, team))
     return groups.labels()
 
 
-def _settle(tile: Tile, piece: Piece) -> tuple[Piece, Piece]:
-    near = _near(piece, tile.borders, HEM)
+def _settle(tile: Tile, piece: Piece, rounds: int) -> tuple[Piece, Piece]:
+    near = _near(piece, tile.borders, rounds + 1)
     return piece.only(~near), piece.only(near)
 
 
-def _near(piece: Piece, cuts: Sequence[Cut], reach: float) -> NDArray[np.bool_]:
+def _near(piece: Piece, cuts: Sequence[Cut], bands: int) -> NDArray[np.bool_]:
     near = np.zeros(len(piece.groups), bool)
     with np.errstate(over="ignore", invalid="ignore"):
         for cut in cuts:
             gaps = abs(heights(Rows(piece.centres), cut.normal, Team()) - cut.level)
-            near |= gaps <= np.minimum(reach * piece.extents, cut.width)
+            near |= gaps <= np.minimum(bands * BAND * piece.extents, cut.width)
     return near
 
 

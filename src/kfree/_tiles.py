@@ -24,6 +24,7 @@ TILE_ROWS = 2**16  # smaller tiles gain nothing more from the cache
 SAMPLE_STEP = 128  # the sample holds one row in so many
 THIN = 0.35  # the most rows in a band, for each row on the smaller side of its cut
 LEAST_SIDE = 1 / 32  # of a tile; so little may be cut off, to get around a hot spot
+ROUNDS = 1  # of mending; tiles hold so many groups that more would gain little
 MEMORY_SHARE = 8  # more than two threads work on at most one tile in so many at once
 WHOLE_TILES_SHARE = 0.85  # of the progress bar; the seams get the rest
 
@@ -99,10 +100,10 @@ class _Tiling:
         """Label the rows that this tile settles. Returns them, and the number of their groups."""
         solve = partial(self.solve, team)
         if tile.cut is None:
-            settled, self.unsettled[tile] = solve_whole(tile, solve, self.rows.pop(tile))
+            settled, self.unsettled[tile] = solve_whole(tile, solve, self.rows.pop(tile), ROUNDS)
         else:
             halves = [self.unsettled.pop(half) for half in tile.halves]
-            settled, self.unsettled[tile] = mend(tile, solve, halves)
+            settled, self.unsettled[tile] = mend(tile, solve, halves, ROUNDS)
         self.labels[settled.rows] = settled.labels
         return settled.rows, len(settled.groups)
 

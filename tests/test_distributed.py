@@ -1,0 +1,201 @@
+"""`kfree.distributed.cluster`: on Dask's own threads, and on worker processes."""
+
+import os
+import signal
+from contextlib import contextmanager
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import kfree
+from contract import assert_identical, assert_promise, partition
+from kfree import _parts
+
+N = 20_000
+PLANE = np.random.default_rng(0).random((N, 2))
+WEIGHTS = np.random.default_rng(1).integers(0, 4, N) / 3
+
+
+def checked(points, radius, *, parts=5, chunk=3000, **terms):
+    """The result with its labels at hand, once it has been held to the promise."""
+    chunked = da.from_array(points, chunks=chunk)
+    result = kfree.distributed.cluster(chunked, radius, parts=parts, **terms)
+    assert isinstance(result.labels, da.Array)
+    assert result.labels.chunks[0] == chunked.chunks[0]
+    result = result.compute()
+    assert_promise(result, points, radius, **terms)
+    return result
+
+
+CASES = {
+    "line": (PLANE[:, 0], 1e-3, {}),
+    "plane": (PLANE, 0.02, {}),
+    "space": (np.random.default_rng(0).random((N, 3), np.float32), 0.08, {}),
+    "whole numbers": ((PLANE * 100).astype(np.uint8), 2, {}),
+    "every point alone": (PLANE, 0, {}),
+    "huge numbers": (PLANE * 1e300, 2e298, {}),
+    "globe": ((PLANE - 0.5) * [180, 360], 4e5, {"metric": "haversine"}),
+    "weights": (PLANE, 0.02, {"weights": WEIGHTS}),
+    "capacity": (PLANE, np.inf, {"capacity": 30}),
+    "capacity and weights": (PLANE, 0.03, {"capacity": 10, "weights": WEIGHTS}),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_sixteen_parts_keep_the_promise_and_cost_few_groups(name):
+    points, radius, terms = CASES[name]
+    alone = kfree.cluster(points, radius, **terms)
+    assert checked(points, radius, parts=16, **terms).n_clusters <= 1.02 * alone.n_clusters
+
+
+def test_clumps_in_many_dimensions_come_back():
+    rng = np.random.default_rng(0)
+    topic = rng.integers(60, size=3000)
+    points = rng.normal(size=(60, 50))[topic] + 0.1 * rng.normal(size=(3000, 50))
+    assert partition(checked(points, 0.05, metric="cosine", chunk=700).labels) == partition(topic)
+
+
+def test_one_part_gives_the_result_of_one_machine():
+    assert_identical(checked(PLANE, 0.02, parts=1), kfree.cluster(PLANE, 0.02))
+
+
+def test_chunks_and_order_change_nothing():
+    result = checked(PLANE, 0.02)
+    assert_identical(checked(PLANE, 0.02, chunk=N), result)
+    assert np.array_equal(checked(PLANE[::-1], 0.02).labels[::-1], result.labels)
+
+
+@pytest.mark.parametrize("radius", [0.02, 0.3, np.inf])
+def test_no_task_gets_most_of_the_rows(monkeypatch, radius):
+    sizes, solve = [], _parts.solve
+
+    def counted(points, *arguments):
+        sizes.append(len(points))
+        return solve(points, *arguments)
+
+    monkeypatch.setattr(_parts, "solve", counted)
+    checked(PLANE, radius, parts=16)
+    assert max(sizes) < N / 3
+
+
+@pytest.mark.parametrize("points", [PLANE[:1], PLANE[:3], np.ones((500, 2))])
+def test_fewer_distinct_rows_than_parts(points):
+    assert checked(points, 0, chunk=100).n_clusters == len(np.unique(points, axis=0))
+
+
+def test_no_rows():
+    result = kfree.distributed.cluster(da.empty((0, 3)), 1)
+    assert (result.labels.compute().shape, result.centers.shape) == ((0,), (0, 3))
+
+
+def test_unknown_and_empty_chunks_with_weights_chunked_otherwise():
+    points = da.from_array(PLANE[np.argsort(PLANE[:, 0])], chunks=(2000, 1))
+    kept = points[abs(points[:, 0] - 0.5) > 0.2]
+    rows = kept.compute()
+    weights = da.from_array(WEIGHTS[: len(rows)], chunks=777)
+    result = kfree.distributed.cluster(kept, 0.02, weights=weights, parts=3)
+    assert_promise(result.compute(), rows, 0.02, weights=weights.compute())
+    assert np.isnan(kept.shape[0]), "the caller's array is left as it was"
+
+
+def test_the_result_predicts_lists_and_shows_progress(capsys):
+    result = kfree.distributed.cluster(da.from_array(PLANE), 0.02, parts=2, progress=True)
+    assert "search" in capsys.readouterr().err
+    assert np.array_equal(result.predict(result.centers), np.arange(result.n_clusters))
+    assert [len(rows) for rows in result.groups()] == result.sizes.tolist()
+    assert "20,000 rows" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("point", "weight", "terms", "problem"),
+    [
+        (np.nan, 1, {}, "not a finite number"),
+        (95, 1, {"metric": "haversine"}, "latitude 95"),
+        (0, 1, {"metric": "cosine"}, "all zeros"),
+        (1, -1, {}, "weight is -1"),
+        (1, 9, {"capacity": 8}, "above the capacity"),
+    ],
+)
+def test_the_first_bad_row_is_named_by_its_number_in_the_whole(point, weight, terms, problem):
+    points, weights = PLANE.copy(), np.ones(N)
+    points[[12_345, 19_000]], weights[[12_345, 19_000]] = point, weight
+    with pytest.raises(kfree.RowError, match=f"row 12345: .*{problem}"):
+        kfree.distributed.cluster(da.from_array(points, chunks=1000), 1, weights=weights, **terms)
+
+
+@pytest.mark.parametrize(
+    ("points", "options", "problem"),
+    [
+        (da.ones((4, 2, 2)), {}, "shape"),
+        (da.ones((4, 2), dtype=complex), {}, "real numbers"),
+        (da.ones((4, 2**20 + 1)), {}, "at most"),
+        (da.ones((2**32, 2)), {"parts": 1}, "more parts"),
+        (da.ones((4, 2)), {"parts": 0}, "parts"),
+        (da.ones((4, 2)), {"workers": 0}, "workers"),
+        (da.ones((4, 2)), {"weights": [1, 2]}, "one for each row"),
+        (da.ones((4, 2), chunks=1), {"weights": [1e308] * 4}, "finite sum"),
+    ],
+)
+def test_bad_arguments(points, options, problem):
+    with pytest.raises(ValueError, match=problem):
+        kfree.distributed.cluster(points, 1, **options)
+
+
+@contextmanager
+def two_workers(**options):
+    """Worker processes on loopback."""
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    quiet_scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(2, scheduler_kwargs=quiet_scheduler, **settings, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+class KillAtFirstSeam(WorkerPlugin):
+    """Kills the first worker that starts on a seam, when it holds results that others need."""
+
+    def __init__(self, marker):
+        self.marker = marker
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing" and "mend_seam" in str(key) and not self.marker.exists():
+            self.marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_killed_worker_changes_nothing(tmp_path):
+    expected = checked(PLANE, 0.02, parts=8)
+    with two_workers() as client:
+        client.register_plugin(KillAtFirstSeam(tmp_path / "killed"))
+        assert_identical(checked(PLANE, 0.02, parts=8), expected)
+    assert (tmp_path / "killed").exists()
+
+
+MEMORY_LIMIT = 600 * 10**6
+COLUMNS, CHUNK, CHUNKS, BLOBS = 64, 20_000, 64, 200
+
+
+def blob_rows(chunk):
+    """Row i lies within 0.1 of blob i % BLOBS, and the blobs are far apart."""
+    places = np.random.default_rng(0).normal(size=(BLOBS, COLUMNS))
+    noise = np.random.default_rng(chunk).random((CHUNK, COLUMNS)) / 100
+    return places[np.arange(CHUNK) % BLOBS] + noise
+
+
+def test_data_larger_than_a_workers_memory(tmp_path):
+    chunks = (dask.delayed(blob_rows)(chunk) for chunk in range(CHUNKS))
+    points = da.concatenate([da.from_delayed(rows, (CHUNK, COLUMNS), float) for rows in chunks])
+    assert points.nbytes > MEMORY_LIMIT
+    with two_workers(memory_limit=MEMORY_LIMIT, local_directory=str(tmp_path)) as client:
+        processes = client.run(os.getpid)
+        result = kfree.distributed.cluster(points, 0.1, parts=32)
+        labels = result.labels.compute().reshape(-1, BLOBS)
+        assert client.run(os.getpid) == processes, "no worker was restarted for its memory"
+    assert result.n_clusters == BLOBS
+    assert (labels == labels[0]).all()
+    assert result.radii.max() <= 0.1
