@@ -17,6 +17,7 @@ from kfree._neighbours import nearest_lists
 EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds
 FEW_COLUMNS = 3  # in more dimensions a group has many more neighbours
 SPARE_NEIGHBOURS = 6  # stand in for those that a pass does away with
+FRESH = 0.95  # lists serve again while this share of their groups remains, none relocated
 REACH = 4  # radii; groups farther apart rarely help each other
 
 
@@ -57,14 +58,16 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
     if effort == 0:
         return groups.labels()
 
+    old: Integers | None = lists
     for number, settings in enumerate(passes(effort), 1):
         team.begin(f"refine, pass {number}")
-        lists = _neighbours(groups, settings.width + SPARE_NEIGHBOURS, team)
+        lists = _neighbours(groups, settings.width + SPARE_NEIGHBOURS, team, old)
         if number == 1:
             blobs.join_blobs(groups, lists)
         refine(groups, lists, *settings)
+        old = None if settings.relocate else lists
     team.begin("tidy")
-    tidy(groups, _neighbours(groups, width, team))
+    tidy(groups, _neighbours(groups, width, team, old), width)
     return groups.labels()
 
 
@@ -74,5 +77,10 @@ def _listed(labels: Integers) -> tuple[Integers, Integers]:
     return members, np.append(0, sizes[sizes > 0]).cumsum(dtype=np.intc)
 
 
-def _neighbours(groups: Groups, width: int, team: Team) -> Integers:
+def _neighbours(groups: Groups, width: int, team: Team, old: Integers | None = None) -> Integers:
+    """New lists, unless the old ones will do."""
+    if old is not None and old.shape[1] >= width:
+        remaining = np.count_nonzero(groups.sizes())
+        if remaining >= FRESH * len(old):
+            return old
     return nearest_lists(groups.current_means(), width, REACH * groups.rule.radius, team)

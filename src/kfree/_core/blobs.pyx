@@ -22,12 +22,14 @@ def join_blobs(Groups groups, const int[:, ::1] lists):
         for g in range(k):
             roots[g] = g
         for g in range(k):
+            if groups.size(g) == 0:
+                continue
             first = groups.rows.at(groups.all[g].members[0], &spare[0])
             for i in range(lists.shape[1]):
                 h = lists[g, i]
                 if h < 0:
                     break
-                if (root(roots, g) != root(roots, h)
+                if (groups.size(h) and root(roots, g) != root(roots, h)
                         and groups.rows.gap2(groups.all[h].members[0], first) <= diameter2):
                     roots[root(roots, h)] = root(roots, g)
             groups.team.poll(0, lists.shape[1] * d)

@@ -6,11 +6,10 @@ from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
 from kfree._core.farthest cimport far_pair
-from kfree._core.rows cimport Rows
+from kfree._core.rows cimport Rows, gap2
 
 cdef enum:
     SAMPLE = 16  # members; their far pair cuts as well as the whole group's
-    RECUTS = 2   # of a group above the capacity; more gain nothing
 
 cdef double TOO_WIDE = 2.01  # radii
 
@@ -26,12 +25,11 @@ cdef bint sample_is_too_wide(Rule rule, const int* group, int count, Pair* ends,
         sample[i] = group[(2 * i + 1) * count // (2 * SAMPLE)]
     cdef int outermost = rule.measure(sample, SAMPLE, spare).outermost
     ends[0] = far_pair(rule.rows, sample, SAMPLE, outermost, spare)
-    cdef double gap2 = rule.rows.gap2(ends.first, rule.rows.at(ends.second, spare))
-    return gap2 > TOO_WIDE * TOO_WIDE * rule.radius * rule.radius
+    cdef double far2 = rule.rows.gap2(ends.first, rule.rows.at(ends.second, spare))
+    return far2 > TOO_WIDE * TOO_WIDE * rule.radius * rule.radius
 
 
-cdef int recut(Rule rule, int* group, int count, Pair ends, int near, bint halve,
-               double* spare) except -1 nogil:
+cdef int recut(Rule rule, int* group, int count, Pair ends, int near, bint halve) except -1 nogil:
     """Move the cut after the first `near` rows, if it wastes capacity or must `halve` the group.
 
     Returns the new number of rows before it.
@@ -47,22 +45,37 @@ cdef int recut(Rule rule, int* group, int count, Pair ends, int near, bint halve
         parts = min(max(round(load / mass * needed), 1.0), needed - 1)
         load = min(max(load, mass - (needed - parts) * capacity), parts * capacity)
 
-    # The far pair of a box is its diagonal. Cutting again between the means of the two sides
-    # leaves boxes rather than slivers, which counts where full groups cannot be reshaped.
-    cdef double* p = spare
-    cdef double* q = spare + rule.rows.d
-    rule.rows.copy(ends.first, p)
-    rule.rows.copy(ends.second, q)
-    for _ in range(RECUTS if mass > capacity else 0):
-        near = cut_at_load(rule.rows, group, count, p, q, load)
-        rule.rows.mean(group, near, p)
-        rule.rows.mean(group + near, count - near, q)
-    return cut_at_load(rule.rows, group, count, p, q, load)
+    cdef int d = rule.rows.d, j, axis = 0
+    cdef vector[double] poles = vector[double](4 * d)
+    cdef double* across = &poles[0]  # a pair of points each
+    cdef double* square = &poles[2 * d]
+    rule.rows.copy(ends.first, across)
+    rule.rows.copy(ends.second, across + d)
+    if mass <= capacity:
+        return cut_at_load(rule.rows, group, count, across, load)
+
+    # Full groups cannot be reshaped much later, and the far pair of a box is its diagonal, which
+    # makes triangles. So also cut along one axis, and go on from the cut that parts the means more.
+    for j in range(d):
+        square[j] = square[d + j] = across[j]
+        if abs(across[j] - across[d + j]) > abs(across[axis] - across[d + axis]):
+            axis = j
+    square[d + axis] = across[d + axis]
+    cut_at_load(rule.rows, group, count, across, load)
+    cut_at_load(rule.rows, group, count, square, load)
+    if gap2(square, square + d, d) > gap2(across, across + d, d):
+        across = square
+    return cut_at_load(rule.rows, group, count, across, load)
 
 
-cdef int cut_at_load(Rows rows, int* group, int count, const double* p, const double* q,
+cdef int cut_at_load(Rows rows, int* group, int count, double* poles,
                      double load) except -1 nogil:
-    """Bring the rows that are most on p's side to the front, up to that load."""
+    """Bring the rows most on the first pole's side to the front, up to that load.
+
+    The poles become the means of the two sides.
+    """
+    cdef double* p = poles
+    cdef double* q = poles + rows.d
     cdef vector[pair[double, int]] along = vector[pair[double, int]](count)
     cdef int i, middle, low = 0, high = count
     cdef double part
@@ -80,4 +93,7 @@ cdef int cut_at_load(Rows rows, int* group, int count, const double* p, const do
             high = middle
     for i in range(count):
         group[i] = along[i].second
-    return max(low, 1)
+    low = max(low, 1)
+    rows.mean(group, low, p)
+    rows.mean(group + low, count - low, q)
+    return low

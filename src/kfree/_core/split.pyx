@@ -62,7 +62,7 @@ cdef class Splitter(Job):
             near = self.divide(span, ends, spare)
             if not self.rule.faithful:
                 near = recut(self.rule, &self.order[span.start], count, ends, near,
-                             near == 0 or span.depth > MAX_DEPTH, spare)
+                             near == 0 or span.depth > MAX_DEPTH)
         if near == 0:  # it fits, or has only identical rows, on which the original crashes
             self.starts_group[span.start] = True
             return 0

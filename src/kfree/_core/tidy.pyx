@@ -18,17 +18,20 @@ from kfree._core.team cimport chunks
 from kfree._core.waves cimport Waves
 
 cdef enum:
-    MOST_ROUNDS = 100
+    MOST_ROUNDS = 30
     NEGLIGIBLE = 5000  # a round that moves less than one row in so many is the last
-    MOST_SCANS = 200   # of whole groups in one visit, so that huge ones take linear time
+    # A visit may scan as many rows as OWN_SCANS times its group, and its share of SHARED_NUMBERS.
+    # So small inputs are tidied in full, and huge groups take linear time.
+    OWN_SCANS = 16
+    SHARED_NUMBERS = 1 << 22
 
 cdef double NEARER = 1 - 1e-9  # rounding must not move a row back and forth
 cdef double MARGIN = 1e-5      # for float32, in units of a group's reach
 cdef double FAR = 1e6          # a centre at that squared distance is nearer to no member
 
 
-def tidy(Groups groups, const int[:, ::1] lists):
-    cdef Tidier tidier = Tidier(groups, lists, min(lists.shape[1], 2 * LANES))
+def tidy(Groups groups, const int[:, ::1] lists, int width):
+    cdef Tidier tidier = Tidier(groups, lists, min(width, 2 * LANES))
     tidier.witnesses.resize(groups.count(), -1)
     tidier.changed = changed = np.zeros(groups.count(), np.intc)
     order = np.arange(groups.count(), dtype=np.intc)
@@ -66,7 +69,9 @@ cdef class Tidier(Waves):
         return found[:count]
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
-        cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g), scans = 0
+        cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g)
+        cdef Py_ssize_t budget = (OWN_SCANS * <Py_ssize_t>size
+                                  + SHARED_NUMBERS // d // self.groups.count())
         cdef int i, slot, h, row, back
         cdef vector[double] memory = vector[double](5 * d)
         cdef double* own = &memory[3 * d]
@@ -81,7 +86,7 @@ cdef class Tidier(Waves):
         vectorized(isa, screen[Baseline], screen[Avx2], screen[Avx512], <void*>self, ids, count,
                    own, other, panel.data(), nearer.data())
         for i in reversed(range(size)):
-            while nearer[i] and scans < MOST_SCANS:
+            while nearer[i] and budget > 0:
                 slot, row = lowest_bit(nearer[i]), self.groups.all[g].members[i]
                 nearer[i] &= nearer[i] - 1
                 h, mass, back = ids[1 + slot], self.groups.rows.mass(row), -1
@@ -92,10 +97,10 @@ cdef class Tidier(Waves):
                 if self.groups.all[h].mass + mass > self.groups.rule.capacity:
                     if gain * mass > least_losses[slot]:
                         back = self.cheapest_return(h, own, other, &least_losses[slot])
-                        scans += 1
+                        budget -= self.groups.size(h)
                     if gain * mass <= least_losses[slot]:
                         continue
-                if self.move(g, i, h, back, &memory[0], &scans):
+                if self.move(g, i, h, back, &memory[0], &budget):
                     self.find_centre(g, own)
                     break
         return self.groups.team.poll(worker, <Py_ssize_t>size * d)
@@ -127,7 +132,8 @@ cdef class Tidier(Waves):
         least_loss[0] = least
         return best
 
-    cdef int move(self, int g, int i, int h, int back, double* spare, int* scans) except -1 nogil:
+    cdef int move(self, int g, int i, int h, int back, double* spare,
+                  Py_ssize_t* budget) except -1 nogil:
         """Move g's member i to h, and h's member `back` (or -1) to g, if both stay valid."""
         cdef vector[int]* source = &self.groups.all[g].members
         cdef vector[int]* target = &self.groups.all[h].members
@@ -141,7 +147,7 @@ cdef class Tidier(Waves):
                 and self.may_hold(h, row, other, &of_h, spare + 2 * d)):
             return False
         exchange(source, i, target, back)
-        if self.holds(g, other, &of_g, scans) and self.holds(h, row, &of_h, scans):
+        if self.holds(g, other, &of_g, budget) and self.holds(h, row, &of_h, budget):
             self.adopt(g, of_g)
             self.adopt(h, of_h)
             return True
@@ -175,13 +181,13 @@ cdef class Tidier(Waves):
         return extent.outermost < 0 or (
             sqrt(self.groups.rows.gap2(extent.outermost, change.mean)) <= change.bounds.outer)
 
-    cdef int holds(self, int g, int joined, Change* change, int* scans) except -1 nogil:
+    cdef int holds(self, int g, int joined, Change* change, Py_ssize_t* budget) except -1 nogil:
         """Whether g fits, now that its members have changed."""
         cdef const int* members = self.groups.all[g].members.data()
         cdef int count = self.groups.size(g)
         cdef Extent* extent = &change.extent
         if extent.reach > change.bounds.inner:
-            scans[0] += 1
+            budget[0] -= count
             far = self.groups.rows.farthest(members, count, change.mean, change.bounds.outer ** 2)
             extent.reach, extent.outermost = sqrt(far.gap2), far.row
             if far.gap2 > change.bounds.outer ** 2:
