@@ -13,16 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kfree._checks import Floats, Integers
-from kfree._core.groups import Groups
 from kfree._core.planes import heights
 from kfree._core.rows import Rows
 from kfree._core.rule import Rule
 from kfree._core.team import Team
-from kfree._core.tidy import tidy
 from kfree._cuts import BAND, Cut, Tile
-from kfree._search import _listed, _neighbours, search
+from kfree._search import only_tidy, search
 
-TIDY_NEIGHBOURS = 12  # as many as the search itself tidies with, in few dimensions
 FULL = 0.9  # of the capacity; such a group cannot grow to the radius
 
 
@@ -66,20 +63,12 @@ def mend(tile: Tile, solve: Solver, halves: Sequence[Piece], rounds: int) -> tup
     """The settled and the unsettled groups of a tile, from the unsettled ones of its halves."""
     assert tile.cut is not None
     piece = _joined(halves)
-    for bands, method in enumerate([search] * rounds + [_only_tidy], 1):
+    for bands, method in enumerate([search] * rounds + [only_tidy], 1):
         near = _near(piece, [tile.cut], bands)
         if near.any():
             seam = piece.only(near)
             piece = _joined([piece.only(~near), solve(seam.rows, method, seam.labels)])
     return _settle(tile, piece, rounds)
-
-
-def _only_tidy(rule: Rule, effort: int, team: Team, start: Integers | None) -> Integers:
-    assert start is not None
-    groups = Groups(rule, *_listed(start), team)
-    if effort > 0:
-        tidy(groups, _neighbours(groups, TIDY_NEIGHBOURS, team))
-    return groups.labels()
 
 
 def _settle(tile: Tile, piece: Piece, rounds: int) -> tuple[Piece, Piece]:

@@ -12,6 +12,7 @@ from kfree._core.refine import refine
 from kfree._core.rule import Rule
 from kfree._core.team import Team
 from kfree._core.tidy import tidy
+from kfree._core.trade import trade
 from kfree._neighbours import nearest_lists
 
 EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds
@@ -49,9 +50,8 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
 
     team.begin("split")
     groups = Groups(rule, *(split.get2(rule, team) if start is None else _listed(start)), team)
-    width = 12 if rule.rows.d <= FEW_COLUMNS else 32
     team.begin("merge")
-    lists = _neighbours(groups, width, team)
+    lists = _neighbours(groups, _width(rule), team)
     stages.merge(groups, lists)
     team.begin("dissolve")
     stages.dissolve(groups, lists)
@@ -67,8 +67,29 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
         refine(groups, lists, *settings)
         old = None if settings.relocate else lists
     team.begin("tidy")
-    tidy(groups, _neighbours(groups, width, team, old), width)
+    return _tidy_up(groups, team, old)
+
+
+def only_tidy(rule: Rule, effort: int, team: Team, start: Integers | None) -> Integers:
+    """Like `search` from a start, but with its last step alone."""
+    assert start is not None
+    groups = Groups(rule, *_listed(start), team)
+    return _tidy_up(groups, team) if effort > 0 else groups.labels()
+
+
+def _tidy_up(groups: Groups, team: Team, old: Integers | None = None) -> Integers:
+    width = _width(groups.rule)
+    lists = _neighbours(groups, width, team, old)
+    if groups.rule.limited:
+        tidy(groups, lists, width)
+        trade(groups, lists)
+    tidy(groups, lists, width)
     return groups.labels()
+
+
+def _width(rule: Rule) -> int:
+    """How many neighbours a group may exchange rows with."""
+    return 12 if rule.rows.d <= FEW_COLUMNS else 32
 
 
 def _listed(labels: Integers) -> tuple[Integers, Integers]:

@@ -12,6 +12,8 @@ from kfree._core.window cimport Window
 
 cdef enum:
     MOST_NUMBERS = 1 << 23  # in a window, which bounds each thread's memory
+    ROWS_FOR_ANY = 1 << 14  # or else every speck around a huge group would search all of it
+    ROWS_PER_MEMBER = 64
     REOPENED_PATIENCE = 8   # with its group back, a scene is valid soon or not at all
     LARGE_GROUP = 16
 
@@ -29,6 +31,7 @@ def refine(Groups groups, const int[:, ::1] lists, int width, int patience, doub
     """
     cdef Refiner refiner = Refiner(groups, lists, min(width, MOST_SLOTS - 1))
     refiner.most_rows = MOST_NUMBERS // (groups.d + 4)
+    refiner.rows_for_any, refiner.rows_per_member = ROWS_FOR_ANY, ROWS_PER_MEMBER
     refiner.patience, refiner.hope, refiner.relocate = patience, hope, relocate
     windows = [Window(groups) for _ in range(groups.team.size)]
     for window in windows:

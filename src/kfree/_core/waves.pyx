@@ -23,7 +23,7 @@ cdef class Waves(Job):
 
     def __init__(self, Groups groups, const int[:, ::1] lists, int width):
         self.groups, self.lists, self.width = groups, lists, min(width, MOST_IDS - 1)
-        self.most_rows = groups.rows.n
+        self.most_rows = self.rows_for_any = groups.rows.n
         self.last_wave.resize(groups.count())
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
@@ -32,6 +32,17 @@ cdef class Waves(Job):
 
     cdef smallest_first(self):
         return np.argsort(self.groups.sizes(), kind="stable").astype(np.intc)
+
+    def settle(self, int most_rounds, Py_ssize_t negligible):
+        """Visit every group, then those whose window has changed, until little changes."""
+        self.changes = changes = np.zeros(self.groups.count(), np.intc)
+        order = np.arange(self.groups.count(), dtype=np.intc)
+        for _ in range(most_rounds):
+            self.visit_all(order)
+            if changes.sum() <= negligible:
+                break
+            order = disturbed(self)
+            changes.fill(0)
 
     cdef int visit_all(self, const int[::1] order) except -1:
         """Roughly in that order: a group whose window is taken has to wait."""
@@ -55,6 +66,20 @@ cdef class Waves(Job):
             return run_region(self, task, worker)
         cdef const int* window = &self.windows[self.tasks[task].second]
         return self.visit(window + 1, window[0], worker)
+
+
+cdef disturbed(Waves self):
+    cdef int[::1] found = np.empty(self.groups.count(), np.intc)
+    cdef int g, i, changes, count = 0
+    for g in range(self.groups.count()):
+        changes = self.changes[g]
+        for i in range(min(self.width, self.lists.shape[1])):
+            if changes or self.lists[g, i] < 0:
+                break
+            changes = self.changes[self.lists[g, i]]
+        found[count] = g
+        count += changes > 0
+    return found[:count]
 
 
 cdef int run_region(Waves self, int region, int worker) except -1 nogil:
@@ -110,13 +135,15 @@ cdef inline int find_window(Waves self, int g, int region, int* ids,
     """Returns its length, or -1 if it leaves the region or, with no region, meets this wave."""
     cdef int i, h, count = 0
     rows[0] = 0
+    cdef Py_ssize_t most = min(self.most_rows,
+                               self.rows_for_any + self.rows_per_member * self.groups.size(g))
     for i in range(-1, self.lists.shape[1]):
         h = g if i < 0 else self.lists[g, i]
         if h < 0 or count > self.width:
             break
         if h // REGION != region if region >= 0 else self.last_wave[h] == self.wave:
             return -1
-        if self.groups.size(h) and rows[0] + self.groups.size(h) <= self.most_rows:
+        if self.groups.size(h) and rows[0] + self.groups.size(h) <= most:
             ids[count] = h
             count, rows[0] = count + 1, rows[0] + self.groups.size(h)
         elif h == g:
