@@ -15,6 +15,7 @@ cdef enum:
     MOST_IDS = 64
     REGION = 1024      # groups with consecutive numbers, which splitting has left side by side
     LEAST_REGIONS = 8  # fewer would leave threads idle
+    REVISITED_ROWS = 1 << 16  # of one group in `settle`: a huge one would creep on for ever
     LOOKAHEAD = 512    # groups that wait for a place in a wave
 
 
@@ -37,11 +38,11 @@ cdef class Waves(Job):
         """Visit every group, then those whose window has changed, until little changes."""
         self.changes = changes = np.zeros(self.groups.count(), np.intc)
         order = np.arange(self.groups.count(), dtype=np.intc)
-        for _ in range(most_rounds):
+        for rounds in range(1, most_rounds + 1):
             self.visit_all(order)
             if changes.sum() <= negligible:
                 break
-            order = disturbed(self)
+            order = disturbed(self, rounds)
             changes.fill(0)
 
     cdef int visit_all(self, const int[::1] order) except -1:
@@ -68,7 +69,7 @@ cdef class Waves(Job):
         return self.visit(window + 1, window[0], worker)
 
 
-cdef disturbed(Waves self):
+cdef disturbed(Waves self, Py_ssize_t rounds):
     cdef int[::1] found = np.empty(self.groups.count(), np.intc)
     cdef int g, i, changes, count = 0
     for g in range(self.groups.count()):
@@ -78,7 +79,7 @@ cdef disturbed(Waves self):
                 break
             changes = self.changes[self.lists[g, i]]
         found[count] = g
-        count += changes > 0
+        count += changes > 0 and (rounds - 1) * self.groups.size(g) <= REVISITED_ROWS
     return found[:count]
 
 
