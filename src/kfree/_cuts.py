@@ -46,8 +46,8 @@ class Tile:
             yield chosen
             return
         below = heights(rows, self.cut.normal, team, chosen) < self.cut.level
-        yield from self.halves[0].route(rows, chosen[below], team)
-        yield from self.halves[1].route(rows, chosen[~below], team)
+        yield from self.halves[0].route(rows, chosen.compress(below), team)
+        yield from self.halves[1].route(rows, chosen.compress(~below), team)
 
 
 class Choices(NamedTuple):

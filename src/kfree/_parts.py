@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kfree._checks import Floats, Integers, RowError, as_points, as_weights
+from kfree._checks import Floats, Integers, RowError, as_points, as_weights, blocks
 from kfree._cluster import Terms, check_rows, solve
 from kfree._core import embedding
 from kfree._core.team import Team
@@ -121,11 +121,7 @@ class Tasks:
         return embedding.gathered(self.terms.metric.embed(points, Team()), Team())
 
     def _sampled(self, points: Floats) -> Floats:
-        hashes = np.zeros(len(points), np.uint64)
-        for column in points.T:
-            hashes += np.add(column, 0.0, dtype=np.float64).view(np.uint64)  # -0 + 0 is 0
-            hashes ^= hashes >> np.uint64(32)
-            hashes *= MIXER
+        hashes = np.concatenate([_hashes(points[block]) for block in blocks(*points.shape)])
         ranked = np.sort(hashes)
         least = ranked[np.append(True, ranked[1:] > ranked[:-1])][: self.sample_size]
         chosen = np.flatnonzero(hashes <= least[-1])
@@ -146,6 +142,15 @@ def group_type(d: int) -> np.dtype[np.void]:
         ("weights", np.float64),
     ]
     return np.dtype([*floats, ("sizes", np.intp), ("representatives", np.intp)])
+
+
+def _hashes(points: Floats) -> NDArray[np.uint64]:
+    bits = np.add(points, 0.0, dtype=np.float64).view(np.uint64)  # -0 + 0 is 0
+    bits += MIXER * np.arange(points.shape[1], dtype=np.uint64)
+    for _ in range(2):
+        bits ^= bits >> np.uint64(32)
+        bits *= MIXER
+    return np.asarray(np.einsum("ij->i", bits))  # `sum` is slow along short rows
 
 
 def _rounds(rows: Records) -> int:
@@ -176,8 +181,8 @@ def final_labels(*weights: Floats) -> list[Integers]:
 
 def send_home(labelled: Records, labels: Integers, starts: Integers) -> tuple[Records, Integers]:
     """The rows with their final labels, and the chunk of the input that each came from."""
-    rows = labelled.copy()
-    rows["label"] = labels[labelled["label"]]
+    rows = np.empty_like(labelled)
+    rows["number"], rows["label"] = labelled["number"], labels.take(labelled["label"])
     return rows, starts.searchsorted(rows["number"], "right") - 1
 
 

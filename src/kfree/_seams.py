@@ -34,9 +34,10 @@ class Piece(NamedTuple):
 
     def only(self, chosen: NDArray[np.bool_]) -> "Piece":
         """The chosen groups, with their rows."""
-        members = chosen.take(self.labels)
-        labels = (chosen.cumsum(dtype=np.intc) - 1).take(self.labels[members])
-        return Piece(self.rows[members], labels, *(array[chosen] for array in self[2:]))
+        members = np.flatnonzero(chosen.take(self.labels))
+        labels = (chosen.cumsum(dtype=np.intc) - 1).take(self.labels.take(members))
+        of_groups = (array.compress(chosen, axis=0) for array in self[2:])
+        return Piece(self.rows.take(members), labels, *of_groups)
 
 
 Method = Callable[[Rule, int, Team, Integers | None], Integers]  # such as `search`

@@ -29,7 +29,7 @@ import kfree
 from kfree import _parts
 from kfree._checks import MAX_ROWS, Integers, as_count, as_points, refuse_endless_sum
 from kfree._cluster import as_terms
-from kfree._cuts import Tile
+from kfree._cuts import AXIS_COLUMNS, Tile
 from kfree._parts import LABELLED, Records, Tasks
 from kfree._result import Clustering
 from kfree._workers import open_team
@@ -41,6 +41,7 @@ ROW_BYTES = 100  # what the engine may take for each row
 SPREAD = 16  # an input that would fit fewer parts still gets up to so many, to keep workers busy,
 LEAST_PART = 100_000  # as long as each has so many rows
 SAMPLE_PER_PART = 512  # rows; the parts' sizes then differ by some 5%
+WIDE_SAMPLE_PER_PART = 128  # in many dimensions, where a sample is heavy to pass around
 SAMPLE_NUMBERS = 2**24  # the most in the sample, which one process holds
 FAN_IN = 8  # surveys that one task combines
 
@@ -96,7 +97,8 @@ def cluster(
         empty = kfree.cluster(np.empty((0, d)), radius, metric=metric)
         return DaskClustering(**{**vars(empty), "labels": da.asarray(empty.labels)})
 
-    sample_size = min(SAMPLE_PER_PART * max(n_parts, SPREAD), SAMPLE_NUMBERS // d)
+    per_part = SAMPLE_PER_PART if d <= AXIS_COLUMNS else WIDE_SAMPLE_PER_PART
+    sample_size = min(per_part * max(n_parts, SPREAD), SAMPLE_NUMBERS // d)
     tasks = Tasks(terms, workers, n_parts, sample_size)
     sizes = tuple(size for size in points.chunks[0] if size)
     starts = np.cumsum([0, *sizes[:-1]])
@@ -120,7 +122,7 @@ def cluster(
     order = _parts.heaviest_first(table["weights"])
     return DaskClustering(
         labels=_labels(groups, labelled, starts, sizes),
-        **{name: table[name][order] for name in table.dtype.names},
+        **{name: table[name][order] for name in table.dtype.names or ()},
         metric=metric,
         radius=terms.radius,
     )
