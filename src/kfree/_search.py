@@ -45,11 +45,13 @@ def passes(effort: int) -> Iterator[Pass]:
 
 def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -> Integers:
     """A label for each row. Given the labels of groups that fit, it improves on those."""
-    if effort > 0 and rule.rows.n <= EXACT_ROWS:
-        return exact.fewest(rule)
-
     team.begin("split")
     groups = Groups(rule, *(split.get2(rule, team) if start is None else _listed(start)), team)
+    if len(groups) == 1:
+        return groups.labels()
+    if effort > 0 and rule.rows.n <= EXACT_ROWS:
+        return only_tidy(rule, effort, team, exact.fewest(rule))
+
     team.begin("merge")
     lists = _neighbours(groups, _width(rule), team)
     stages.merge(groups, lists)

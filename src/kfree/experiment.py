@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, Integers, as_count, as_points, as_size, refuse_rows
+from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_size
 from kfree._core import dissolve, farthest, geometry, merge, split
 from kfree._core.candidates import AllInReach
 from kfree._core.groups import Groups
@@ -24,9 +24,6 @@ from kfree._julia import k_means_clustering as k_means_clustering
 from kfree._workers import open_team
 
 Group = NDArray[np.intp]
-
-# Between these magnitudes, no square that the original takes overflows or vanishes.
-_SMALLEST, _LARGEST = 1e-150, 1e150
 
 
 def dis(p: ArrayLike, q: ArrayLike) -> float:
@@ -109,10 +106,12 @@ def getClass(points: ArrayLike, stddis: float) -> list[Group]:
 
 def _checked(points: ArrayLike) -> Floats:
     array = as_points(points).astype(np.float64, copy=False)
-    huge = (array > _LARGEST) | (array < -_LARGEST)
-    refuse_rows(huge, array, "the square of {} would overflow; kfree.cluster takes it")
-    tiny = (array < _SMALLEST) & (array > -_SMALLEST) & (array != 0)
-    refuse_rows(tiny, array, "the square of {} would vanish; kfree.cluster takes it")
+    at = geometry.first_extreme(array.ravel())
+    if at >= 0:
+        value = array.flat[at]
+        fate = "overflow" if abs(value) > 1 else "vanish"
+        problem = f"the square of {value} would {fate}; kfree.cluster takes it"
+        raise RowError(at // array.shape[1], problem)
     return array
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from libcpp.vector cimport vector
 
+cdef double SMALLEST = 1e-150, LARGEST = 1e150
+
 
 cdef int getmid(Rows rows, const int* group, int count, double* mid) except -1 nogil:
     cdef vector[double] spare = vector[double](rows.d)
@@ -27,6 +29,15 @@ cdef double reach(Rows rows, const int* group, int count, double* mid) except -1
     for i in range(count):
         largest = max(largest, dis(mid, rows.at(group[i], spare.data()), rows.d))
     return largest
+
+
+def first_extreme(const double[::1] values):
+    """Where the first value is whose square the original's arithmetic cannot hold, or -1."""
+    cdef Py_ssize_t i
+    for i in range(values.shape[0]):
+        if values[i] != 0 and not SMALLEST <= abs(values[i]) <= LARGEST:
+            return i
+    return -1
 
 
 def run_dis(const double[::1] p, const double[::1] q):
