@@ -204,3 +204,9 @@ KFREE_RUNNER(run_avx512, KFREE_AVX512)
     ((isa) == kfree::AVX512 ? kfree::run_avx512<avx512>(__VA_ARGS__)  \
      : (isa) == kfree::AVX2 ? kfree::run_avx2<avx2>(__VA_ARGS__)      \
                             : kfree::run_baseline<baseline>(__VA_ARGS__))
+
+// Clang's `flatten` goes one call deep, and what it leaves out runs without the target.
+#ifdef __clang__
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline, unused))
+#endif
