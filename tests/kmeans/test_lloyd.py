@@ -116,8 +116,8 @@ def test_huge_rows_that_pass_through_leave_no_trace_in_a_mean():
 
 def test_heavy_rows_that_pass_through_leave_no_trace_in_a_mean():
     rng = np.random.default_rng(0)
-    points = np.r_[-5 - rng.random(50), np.zeros(5), 1]
-    weights = np.r_[np.ones(50), 1e80 * rng.random(5), 1]
-    result = kfree.kmeans(points, 3, init=[-0.5, 1, -5.99], weights=weights)
-    for centre, rows in zip(result.centers, result.groups(), strict=True):
-        assert centre[0] == pytest.approx(np.average(points[rows], weights=weights[rows]))
+    points = np.r_[0.1 * rng.random(50), np.tile([-1, 1], 5), -1.2, 1.2]
+    weights = np.r_[np.ones(50), 1e80 * rng.random(5).repeat(2), 1, 1]
+    result = kfree.kmeans(points, 3, init=[0, -2.2, 2.2], weights=weights)
+    assert result.sizes.tolist() == [50, 6, 6]
+    assert result.centers[:, 0] == pytest.approx([points[:50].mean(), -1, 1])
