@@ -37,12 +37,12 @@ cdef class Waves(Job):
     def settle(self, int most_rounds, Py_ssize_t negligible):
         """Visit every group, then those whose window has changed, until little changes."""
         self.changes = changes = np.zeros(self.groups.count(), np.intc)
-        order = np.arange(self.groups.count(), dtype=np.intc)
+        order = everyone = self.smallest_first()
         for rounds in range(1, most_rounds + 1):
             self.visit_all(order)
             if changes.sum() <= negligible:
                 break
-            order = disturbed(self, rounds)
+            order = disturbed(self, everyone, rounds)
             changes.fill(0)
 
     cdef int visit_all(self, const int[::1] order) except -1:
@@ -69,10 +69,10 @@ cdef class Waves(Job):
         return self.visit(window + 1, window[0], worker)
 
 
-cdef disturbed(Waves self, Py_ssize_t rounds):
+cdef disturbed(Waves self, const int[::1] order, Py_ssize_t rounds):
     cdef int[::1] found = np.empty(self.groups.count(), np.intc)
     cdef int g, i, changes, count = 0
-    for g in range(self.groups.count()):
+    for g in order:
         changes = self.changes[g]
         for i in range(min(self.width, self.lists.shape[1])):
             if changes or self.lists[g, i] < 0:
