@@ -34,14 +34,23 @@ METHODS: dict[str, Callable[[Points, float], int]] = {
 BUDGET = 0.5
 
 
+def typical_seconds(call: Callable[[], object]) -> float:
+    """The mean of repeats. Their best would favour short calls, which can dodge a noisy moment."""
+    start, repeats = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - start) < BUDGET:
+        call()
+        repeats += 1
+    return elapsed / repeats
+
+
 def scaling(n: int) -> None:
     sizes = [n // 10, n, n * 10]
     columns = ["function", "points", *(f"{size:,}" for size in sizes), "worst step of 10×"]
     print_header("Ten times the points at the same density", columns)
     for name, method in METHODS.items():
         for generate, d in (uniform, 2), (uniform, 3), (clumped, 2), (clumped, 3):
-            calls = (partial(method, generate(size, d), radius_for(size, d)) for size in sizes)
-            seconds = [timed(call, BUDGET)[0] for call in calls]
+            calls = [partial(method, generate(size, d), radius_for(size, d)) for size in sizes]
+            seconds = np.min([list(map(typical_seconds, calls)) for _ in range(3)], axis=0)
             step = max(seconds[1] / seconds[0], seconds[2] / seconds[1])
             shape = f"{generate.__name__} {d}-D"
             print_row([f"`{name}`", shape, *map(duration, seconds), f"{step:.1f}×"])

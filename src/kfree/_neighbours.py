@@ -51,7 +51,7 @@ def _among_all(
 def _nearest_cells(means: Floats, unit: float, team: Team) -> Integers:
     """Each mean's nearest cells, from two rounds of k-means. Splitting left the means in runs."""
     size = max(CELL_SIZE, math.isqrt(len(means)))
-    cells = np.arange(len(means), dtype=np.intc)[:, None] // size
+    cells: Integers = np.arange(len(means), dtype=np.intc)[:, None] // size
     for width in 1, PROBES:
         _, labels = np.unique(cells[:, 0], return_inverse=True)
         measure = Measure(Rows(means), labels.astype(np.intc), labels.max() + 1, team)

@@ -53,7 +53,8 @@ cdef class Trial:
         """Follows a `has_room(g, row)` that held. `undo` takes it back, until `forget`."""
         cdef Group* group = &self.groups.all[g]
         cdef double* mean = self.groups.mean(g)
-        self.history.push_back(Snapshot(g, group.members.size(), Extent(group.mass, group.reach, -1)))
+        cdef Extent extent = Extent(group.mass, group.reach, -1)
+        self.history.push_back(Snapshot(g, group.members.size(), extent))
         self.past_means.insert(self.past_means.end(), mean, mean + self.d)
         group.members.push_back(row)
         become_joint(self, g, self.rows.mass(row))
@@ -123,7 +124,7 @@ cdef inline void become_joint(Trial self, int g, double added_mass) noexcept nog
 cdef double reach_of(Trial self, int g, Bounds bounds) except -1 nogil:
     """How far g's members are from the joint mean, no more precisely than the bounds need."""
     cdef Group* group = &self.groups.all[g]
-    cdef double reach = group.reach + sqrt(gap2(self.groups.mean(g), self.joint_mean.data(), self.d))
+    cdef double reach = group.reach + sqrt(gap2(self.groups.mean(g), &self.joint_mean[0], self.d))
     if reach <= bounds.inner:
         return reach
     if group.members.size() < RIM_FROM:
