@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -24,13 +24,10 @@ from common import Case, as_euclidean, duration, print_header, print_row, timed
 from peers import PEERS
 
 EFFORT_0, DEFAULT, EFFORT_3 = "kfree effort=0", "kfree effort=1", "kfree effort=3"
-ONE_THREAD, TWO_THREADS = f"{DEFAULT} workers=1", f"{DEFAULT} workers=2"
 OURS = {
     EFFORT_0: partial(kfree.cluster, effort=0),
     DEFAULT: partial(kfree.cluster, effort=1),
     EFFORT_3: partial(kfree.cluster, effort=3),
-    ONE_THREAD: partial(kfree.cluster, effort=1, workers=1),
-    TWO_THREADS: partial(kfree.cluster, effort=1, workers=2),
 }
 ADDRESS_SPACE = 10 * 2**30
 ROUNDING = 1e-9
@@ -45,7 +42,6 @@ class Run:
     seconds: float
     megabytes: float
     worst: float  # the largest distance to a centre ÷ the radius, as chords on a sphere
-    labels_hash: int
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,7 @@ class Score:
     name: str
     runs: dict[str, Run]
     listed: dict[str, tuple[int, float]]
+    second_thread: float  # how many times as fast two threads are as one
 
     def peers(self) -> dict[str, Run]:
         """The peers of this run that kept the radius."""
@@ -88,7 +85,7 @@ RATIOS: dict[str, Callable[[Score], float]] = {
     "effort=3: time ÷ effort=1's": lambda s: s.speed(DEFAULT, EFFORT_3),
     "effort=0: groups ÷ fastest peer's": lambda s: s.groups(EFFORT_0, s.fastest()),
     "effort=0: speed ÷ fastest peer's": lambda s: s.speed(EFFORT_0, s.fastest()),
-    "two threads' speed ÷ one's": lambda s: s.speed(TWO_THREADS, ONE_THREAD),
+    "two threads' speed ÷ one's": lambda s: s.second_thread,
 }
 LISTED_RATIOS: dict[str, Callable[[Score], float]] = {
     "groups": lambda s: s.groups(EFFORT_0, s.listed_fastest()),
@@ -141,7 +138,7 @@ def measure(case: Case, method: str) -> Run:
     if method in OURS:
         centres, _ = as_euclidean(replace(case, points=centres))
     worst = np.linalg.norm(points - centres[labels], axis=1).max() / radius
-    return Run(len(np.unique(labels)), seconds, peak, worst, hash(tuple(labels.tolist())))
+    return Run(len(np.unique(labels)), seconds, peak, worst)
 
 
 def run_methods(case: Case, timeout: float) -> Iterator[tuple[str, Run]]:
@@ -164,6 +161,18 @@ def run_methods(case: Case, timeout: float) -> Iterator[tuple[str, Run]]:
         if method in OURS and run.worst > 1 + ROUNDING:
             raise SystemExit(f"{method} broke the radius on {case.name}")
         yield method, run
+
+
+def second_thread(case: Case) -> float:
+    """One thread's time ÷ two threads'. They take turns, so that both meet the same noise."""
+    call = partial(kfree.cluster, case.points, case.radius, metric=case.metric)
+    ratios = []
+    for _ in range(5):
+        (slow, one), (fast, two) = (timed(partial(call, workers=w), 0.15) for w in (1, 2))
+        if not np.array_equal(one.labels, two.labels):
+            raise SystemExit(f"one thread and two gave different labels on {case.name}")
+        ratios.append(slow / fast)
+    return median(ratios)
 
 
 def print_summary(scores: list[Score]) -> None:
@@ -222,9 +231,8 @@ def main() -> None:
     for case in cases:
         scaled = replace(case, radius=case.radius * options.radius_factor)
         runs = dict(run_methods(scaled, options.timeout))
-        if runs[ONE_THREAD].labels_hash != runs[TWO_THREADS].labels_hash:
-            raise SystemExit(f"one thread and two gave different labels on {case.name}")
-        score = Score(case.name, runs, listed_peers(table, case.name) if table_applies else {})
+        listed = listed_peers(table, case.name) if table_applies else {}
+        score = Score(case.name, runs, listed, second_thread(scaled))
         if score.peers():
             scores.append(score)
     if scores:

@@ -53,8 +53,8 @@ cdef class Trial:
         """Follows a `has_room(g, row)` that held. `undo` takes it back, until `forget`."""
         cdef Group* group = &self.groups.all[g]
         cdef double* mean = self.groups.mean(g)
-        cdef Extent extent = Extent(group.mass, group.reach, -1)
-        self.history.push_back(Snapshot(g, group.members.size(), extent))
+        cdef size_t count = group.members.size()
+        self.history.push_back(Snapshot(g, count, Extent(group.mass, group.reach, -1)))
         self.past_means.insert(self.past_means.end(), mean, mean + self.d)
         group.members.push_back(row)
         become_joint(self, g, self.rows.mass(row))
