@@ -171,11 +171,14 @@ class KillAtFirstSeam(WorkerPlugin):
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-def test_a_killed_worker_changes_nothing(tmp_path):
+def test_a_killed_worker_changes_nothing(tmp_path, capsys):
     expected = checked(PLANE, 0.02, parts=8)
     with two_workers() as client:
         client.register_plugin(KillAtFirstSeam(tmp_path / "killed"))
-        assert_identical(checked(PLANE, 0.02, parts=8), expected)
+        points = da.from_array(PLANE, chunks=3000)
+        result = kfree.distributed.cluster(points, 0.02, parts=8, progress=True)
+        assert_identical(result.compute(), expected)
+    assert "Completed" in capsys.readouterr().out
     assert (tmp_path / "killed").exists()
 
 

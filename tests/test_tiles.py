@@ -1,5 +1,10 @@
 """Large inputs are searched tile by tile. Here tiles are small, so that inputs can be."""
 
+import os
+import resource
+import signal
+import threading
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -9,6 +14,7 @@ from contract import assert_identical, checked_cluster, partition
 from kfree import _seams, _search, _tiles
 from kfree._cluster import as_terms, solve
 from kfree._core.team import Team
+from test_process import in_a_process, memory, plain_allocator, reads_proc
 
 N = 60_000
 
@@ -149,3 +155,48 @@ def test_memory_mapped_input(tmp_path):
     np.save(tmp_path / "points.npy", points)
     mapped = np.load(tmp_path / "points.npy", mmap_mode="r")
     assert_identical(kfree.cluster(mapped, 0.01), kfree.cluster(points, 0.01))
+
+
+@pytest.mark.parametrize("shape", [(2**31, 2), (1, 2**20 + 1)])
+def test_input_past_the_limits_is_refused_before_it_is_read(shape):
+    with pytest.raises(ValueError, match="at most 2,147,483,647 rows and 1,048,576 columns"):
+        kfree.cluster(np.broadcast_to(np.nan, shape), 1)
+
+
+# What follows runs in a new process, where tiles have their real size.
+
+
+def threads_left_by_ctrl_c():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        kfree.cluster(uniform(n=600_000), 0.005, effort=1000, workers=2)
+    timer.join()
+    return threading.active_count()
+
+
+def test_ctrl_c_stops_every_tile():
+    assert in_a_process("spawn", threads_left_by_ctrl_c) == 1
+
+
+def outcomes_under_caps(bytes_per_point):
+    """For points that are all alone, the groups counted or None, under each cap."""
+    points, outcomes = uniform(n=1_000_000), []
+    unlimited = resource.getrlimit(resource.RLIMIT_AS)
+    for allowed in bytes_per_point:
+        resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + allowed * len(points), unlimited[1]))
+        try:
+            outcomes.append(kfree.cluster(points, 0, effort=0, workers=1).n_clusters)
+        except MemoryError:
+            outcomes.append(None)
+        finally:
+            resource.setrlimit(resource.RLIMIT_AS, unlimited)
+    return outcomes
+
+
+@reads_proc
+@plain_allocator
+def test_a_hundred_bytes_a_point_beyond_the_result_are_enough_and_too_few_raise():
+    outcomes = in_a_process("spawn", outcomes_under_caps, [10, 40, 50, 60, 56 + 100])
+    assert outcomes == [None, None, None, None, 1_000_000]

@@ -121,7 +121,7 @@ class Cosine(Metric):
         return np.asarray(np.minimum(chords * chords / 2, 2))
 
     def to_chords(self, distances: Floats) -> Floats:
-        return np.sqrt(2 * distances)
+        return np.asarray(np.sqrt(2 * distances))
 
 
 METRICS = {metric.name: metric for metric in (Metric(), Haversine(), Cosine())}

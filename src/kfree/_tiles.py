@@ -25,6 +25,8 @@ SAMPLE_STEP = 128  # the sample holds one row in so many
 THIN = 0.35  # the most rows in a band, for each row on the smaller side of its cut
 LEAST_SIDE = 1 / 32  # of a tile; so little may be cut off, to get around a hot spot
 ROUNDS = 1  # of mending; tiles hold so many groups that more would gain little
+HUGE = 1 / 3  # of the rows; such a tile gets all threads, or it would keep the others waiting
+FULL_REACH = 0.75  # how far a full group reaches, in sides of a cube of its volume
 MEMORY_SHARE = 8  # more than two threads work on at most one tile in so many at once
 WHOLE_TILES_SHARE = 0.85  # of the progress bar; the seams get the rest
 
@@ -45,9 +47,10 @@ def _plan(rule: Rule, team: Team) -> Tile:
 
     def thin_bands(choices: Choices) -> tuple[Integers, float]:
         in_band = choices.in_band
-        if rule.limited:  # full groups are about as wide as a grid of so many cells makes them
+        if rule.limited:  # full groups may be far narrower than the radius
             across = (choices.size * mass / rule.capacity) ** (1 / max(rule.rows.d, 2))
-            in_band = np.minimum(in_band, math.ceil(1.5 * BAND * choices.size / max(across, 1)))
+            share = 2 * BAND * FULL_REACH / max(across, 1)
+            in_band = np.minimum(in_band, math.ceil(share * choices.size))
         smaller = np.minimum(choices.below, choices.size - choices.below)
         least = max(LEAST_SIDE * choices.size, TILE_ROWS / SAMPLE_STEP / 2)
         return np.flatnonzero((in_band <= THIN * smaller) & (smaller >= least)), THIN * choices.size
@@ -57,7 +60,7 @@ def _plan(rule: Rule, team: Team) -> Tile:
 
 
 class _Tiling:
-    """One search. Rows and groups are known by their numbers."""
+    """One search. In its pieces a row's number stands for the row, and a mass for a group."""
 
     def __init__(self, rule: Rule, effort: int) -> None:
         self.rule, self.effort = rule, effort
@@ -70,31 +73,27 @@ class _Tiling:
         levels = space.levels()
         routed = space.route(self.rule.rows, np.arange(self.rule.rows.n, dtype=np.intc), team)
         self.rows.update(zip(levels[0], routed, strict=True))
-        at_once = max(2, len(levels[0]) // MEMORY_SHARE)
-
-        # A tile that holds much of the input would keep the other threads waiting.
-        huge = [tile for tile, rows in self.rows.items() if len(rows) * 3 > self.rule.rows.n]
-        rest = [tile for tile in levels[0] if tile not in huge]
-        rest.sort(key=lambda tile: -len(self.rows[tile]))
-        steps = [
-            (
-                tiles,
-                most,
-                WHOLE_TILES_SHARE * sum(len(self.rows[tile]) for tile in tiles) / self.rule.rows.n,
-            )
-            for tiles, most in ((huge, 1), (rest, at_once))
-        ]
-        steps += [
-            (tiles, at_once, (1 - WHOLE_TILES_SHARE) / (len(levels) - 1)) for tiles in levels[1:]
-        ]
 
         done, n_groups = 0.0, 0
-        for tiles, most, share in steps:
+        for tiles, most, share in self.batches(levels):
             for rows, k in run_each(self.settle, tiles, team, most, done, share):
                 self.labels[rows] += n_groups
                 n_groups += k
             done += share
         return self.labels
+
+    def batches(self, levels: list[list[Tile]]) -> list[tuple[list[Tile], int, float]]:
+        """Tiles that may run side by side, how many at once, and their share of the progress."""
+        whole, *cut = levels
+        shares = {tile: len(self.rows[tile]) / self.rule.rows.n for tile in whole}
+        at_once = max(2, len(whole) // MEMORY_SHARE)
+        largest_first = sorted(whole, key=lambda tile: -shares[tile])
+        n_huge = sum(share > HUGE for share in shares.values())
+        batches = [
+            (tiles, most, WHOLE_TILES_SHARE * sum(shares[tile] for tile in tiles))
+            for tiles, most in ((largest_first[:n_huge], 1), (largest_first[n_huge:], at_once))
+        ]
+        return batches + [(tiles, at_once, (1 - WHOLE_TILES_SHARE) / len(cut)) for tiles in cut]
 
     def settle(self, tile: Tile, team: Team) -> tuple[Integers, int]:
         """Label the rows that this tile settles. Returns them, and the number of their groups."""
@@ -120,7 +119,7 @@ class _Tiling:
         masses = loads(rows, labels, team)
         measure = Measure(rows, labels, len(masses), team)
         means = measure.find_centres(False)
-        reaches = measure.find_radii(means)[0] if rule.limited else masses
-        return Piece(
-            chosen, labels, masses, means, extents(reaches, masses, rule.radius, rule.capacity)
-        )
+        sizes = np.full(len(masses), rule.radius)
+        if rule.limited:
+            sizes = extents(measure.find_radii(means)[0], masses, rule.radius, rule.capacity)
+        return Piece(chosen, labels, masses, means, sizes)

@@ -84,7 +84,8 @@ def cluster(
     """
     terms = as_terms(radius, metric, capacity, effort)
     with open_team(workers, 0):  # refuses a bad count here, rather than in a task
-        points, weights = _as_dask_points(points), None if weights is None else _known(weights)
+        pass
+    points, weights = _as_dask_points(points), None if weights is None else _known(weights)
     n, d = points.shape
     if weights is not None and weights.shape != (n,):
         raise ValueError(
