@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTHONS ?= python3.11 python3.13
 BIN := $(VENV)/bin
-CORE := pyproject.toml setup.py $(wildcard $(addprefix src/kfree/_core/*., pyx pxd h))
+CORE := pyproject.toml setup.py $(wildcard $(addprefix src/kfree/_core/*/*., pyx pxd h))
 
 SANITIZED := $(CURDIR)/build/sanitized
 SANITIZERS := -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -36,7 +36,7 @@ check-install:
 	$(PYTHON) .ci/installs.py --pythons $(PYTHONS)
 
 clean:
-	rm -rf $(VENV) build $(addprefix src/kfree/_core/*., c cpp so)
+	rm -rf $(VENV) build $(foreach end, c cpp so, src/kfree/_core/*.$(end) src/kfree/_core/*/*.$(end))
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -27,15 +27,15 @@ DIRECTIVES = {
 
 modules = [
     Extension(
-        f"kfree._core.{source.stem}",
+        f"kfree._core.{source.parent.name}.{source.stem}",
         [str(source)],
         language="c++",
-        include_dirs=[str(CORE)],
-        depends=[str(header) for header in CORE.glob("*.h")],
+        include_dirs=[str(CORE / "base")],
+        depends=[str(header) for header in CORE.glob("base/*.h")],
         extra_compile_args=FLAGS + USER_FLAGS,
         extra_link_args=USER_FLAGS,
     )
-    for source in sorted(CORE.glob("*.pyx"))
+    for source in sorted(CORE.glob("*/*.pyx"))
 ]
 modules.append(
     Extension(

@@ -1,6 +1,6 @@
 """Runs a call on every instruction set that this processor has."""
 
-from kfree._core import simd
+from kfree._core.base import simd
 
 
 def on_each_instruction_set(call):

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 import kfree
 from contract import assert_identical, assert_promise, partition
-from kfree import _parts
+from kfree._tiling import parts as _parts
 
 N = 20_000
 PLANE = np.random.default_rng(0).random((N, 2))

@@ -11,9 +11,11 @@ from scipy.spatial import KDTree
 
 import kfree
 from contract import assert_identical, checked_cluster, partition
-from kfree import _seams, _search, _tiles
+from kfree import _search
 from kfree._cluster import as_terms, solve
-from kfree._core.team import Team
+from kfree._core.base.team import Team
+from kfree._tiling import seams as _seams
+from kfree._tiling import tiles as _tiles
 from test_process import in_a_process, memory, plain_allocator, reads_proc
 
 N = 60_000

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kfree._checks import Floats, Integers, as_count, as_points, as_size, as_weights, refuse_rows
-from kfree._core.team import Team
+from kfree._core.base.team import Team
 from kfree._metrics import Metric, as_metric
 from kfree._prepare import make_rule, prepare
 from kfree._result import Clustering
-from kfree._seams import Method
-from kfree._tiles import search_in_tiles
+from kfree._tiling.seams import Method
+from kfree._tiling.tiles import search_in_tiles
 from kfree._verify import verified
 from kfree._workers import open_team
 

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_weights
-from kfree._core.centres import Centres
-from kfree._core.frame import Frame
-from kfree._core.hamerly import Hamerly
-from kfree._core.lloyd import Lloyd
-from kfree._core.measure import Measure
-from kfree._core.rows import Rows
-from kfree._core.seeding import TRIALS, Seeding
-from kfree._core.team import Team
-from kfree._core.yinyang import Yinyang
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.kmeans.centres import Centres
+from kfree._core.kmeans.frame import Frame
+from kfree._core.kmeans.hamerly import Hamerly
+from kfree._core.kmeans.lloyd import Lloyd
+from kfree._core.kmeans.seeding import TRIALS, Seeding
+from kfree._core.kmeans.yinyang import Yinyang
+from kfree._core.port.measure import Measure
 from kfree._result import Clustering
 from kfree._workers import open_team
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from kfree._checks import Floats, Integers, blocks, refuse_rows
-from kfree._core import embedding
-from kfree._core.rows import Rows
-from kfree._core.team import Team
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.prepare import embedding
 
 EARTH_RADIUS = 6_371_008.8  # metres
 

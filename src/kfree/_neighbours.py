@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from kfree._checks import Floats, Integers
-from kfree._core.measure import Measure
-from kfree._core.nearby import nearest_in_tree
-from kfree._core.panels import Nearest
-from kfree._core.rows import Rows
-from kfree._core.team import Team
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.port.measure import Measure
+from kfree._core.search.nearby import nearest_in_tree
+from kfree._core.search.panels import Nearest
 
 TREE_COLUMNS = 4  # in more dimensions, comparing panels beats a tree
 ALL_PAIRS_UP_TO = 12_000  # groups; more are compared only with those in the cells nearest to them

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import MAX_ROWS, Floats, as_points
-from kfree._core.centres import Centres
-from kfree._core.frame import Frame
-from kfree._core.rows import Rows
-from kfree._core.team import Team
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.kmeans.centres import Centres
+from kfree._core.kmeans.frame import Frame
 from kfree._kmeans import CHEAPER, largest_of
 from kfree._metrics import WHOLE_SPHERE, Haversine, Metric, as_metric
 from kfree._result import Clustering

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kfree._checks import Floats, Integers
-from kfree._core import embedding, ordering
-from kfree._core.rows import Rows
-from kfree._core.rule import Rule
-from kfree._core.team import Team
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.port.rule import Rule
+from kfree._core.prepare import embedding, ordering
 from kfree._metrics import Metric
 
 SAFE = 1e100  # squares and sums of magnitudes between this and its inverse stay in range

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kfree._checks import Integers
-from kfree._core import blobs, exact, split, stages
-from kfree._core.groups import Groups
-from kfree._core.refine import refine
-from kfree._core.rule import Rule
-from kfree._core.team import Team
-from kfree._core.tidy import tidy
-from kfree._core.trade import trade
+from kfree._core.base.team import Team
+from kfree._core.port import split
+from kfree._core.port.groups import Groups
+from kfree._core.port.rule import Rule
+from kfree._core.search import blobs, exact, stages
+from kfree._core.search.refine import refine
+from kfree._core.search.tidy import tidy
+from kfree._core.search.trade import trade
 from kfree._neighbours import nearest_lists
 
 EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds

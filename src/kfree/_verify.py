@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kfree._checks import Floats, Integers, blocks
-from kfree._core import embedding, ordering
-from kfree._core.measure import Measure, loads
-from kfree._core.team import Team
+from kfree._core.base.team import Team
+from kfree._core.port.measure import Measure, loads
+from kfree._core.prepare import embedding, ordering
 from kfree._prepare import Prepared
 from kfree._result import Clustering
 

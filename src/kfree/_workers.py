@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kfree._core.team import Team
+from kfree._core.base.team import Team
 
 # Starting a thread costs about as much as clustering this many numbers.
 NUMBERS_PER_THREAD = 2000

@@ -26,12 +26,12 @@ except ImportError as error:
     ) from error
 
 import kfree
-from kfree import _parts
 from kfree._checks import MAX_ROWS, Integers, as_count, as_points, refuse_endless_sum
 from kfree._cluster import as_terms
-from kfree._cuts import AXIS_COLUMNS, Tile
-from kfree._parts import LABELLED, Records, Tasks
 from kfree._result import Clustering
+from kfree._tiling import parts as _parts
+from kfree._tiling.cuts import AXIS_COLUMNS, Tile
+from kfree._tiling.parts import LABELLED, Records, Tasks
 from kfree._workers import open_team
 
 __all__ = ["DaskClustering", "cluster"]

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_size
-from kfree._core import dissolve, farthest, geometry, merge, split
-from kfree._core.candidates import AllInReach
-from kfree._core.groups import Groups
-from kfree._core.rows import Rows
-from kfree._core.rule import Rule
-from kfree._core.team import Team
-from kfree._core.trial import Trial
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.port import dissolve, farthest, geometry, merge, split
+from kfree._core.port.candidates import AllInReach
+from kfree._core.port.groups import Groups
+from kfree._core.port.rule import Rule
+from kfree._core.port.trial import Trial
 from kfree._julia import get_random_points as get_random_points
 from kfree._julia import k_means_clustering as k_means_clustering
 from kfree._workers import open_team

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize(
     ("language", "sources"),
-    [("cpp", "reference_cpp/reference.hpp"), ("cython", "src/kfree/_core/*.p[xy][dx]")],
+    [("cpp", "reference_cpp/reference.hpp"), ("cython", "src/kfree/_core/port/*.p[xy][dx]")],
 )
 def test_every_quoted_line_is_in_the_source(language, sources):
     page = (ROOT / "docs/porting.md").read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Vectors, threads, reading rows, and a tree."""

@@ -1,4 +1,0 @@
-from kfree._checks import Integers
-from kfree._core.rule import Rule
-
-def fewest(rule: Rule) -> Integers: ...

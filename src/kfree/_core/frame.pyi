@@ -1,7 +1,0 @@
-from typing import final
-
-from kfree._core.rows import Rows
-
-@final
-class Frame:
-    def __init__(self, rows: Rows, largest: float) -> None: ...

@@ -1,0 +1,1 @@
+"""Lloyd's algorithm, and the nearest centre."""

@@ -1,0 +1,6 @@
+from typing import final
+
+from kfree._core.kmeans.bounds import Bounds
+
+@final
+class Yinyang(Bounds): ...

@@ -1,6 +1,0 @@
-from kfree._core.candidates import Candidates
-from kfree._core.groups import Groups
-from kfree._core.trial import Trial
-
-def isSum(trial: Trial, g: int, h: int) -> int: ...
-def pingClass(groups: Groups, candidates: Candidates) -> None: ...

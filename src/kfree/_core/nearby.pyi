@@ -1,4 +1,0 @@
-from kfree._checks import Floats, Integers
-from kfree._core.team import Team
-
-def nearest_in_tree(points: Floats, width: int, reach: float, team: Team) -> Integers: ...

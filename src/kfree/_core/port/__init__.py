@@ -1,0 +1,1 @@
+"""The original's functions, and the helpers that make them fast."""

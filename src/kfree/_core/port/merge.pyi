@@ -1,0 +1,6 @@
+from kfree._core.port.candidates import Candidates
+from kfree._core.port.groups import Groups
+from kfree._core.port.trial import Trial
+
+def isSum(trial: Trial, g: int, h: int) -> int: ...
+def pingClass(groups: Groups, candidates: Candidates) -> None: ...

@@ -1,0 +1,1 @@
+"""Sorting, folding and embedding rows."""

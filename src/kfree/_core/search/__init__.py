@@ -1,0 +1,1 @@
+"""What `cluster` adds to the three stages: neighbours, waves, refinement and tidying."""

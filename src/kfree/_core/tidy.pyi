@@ -1,4 +1,0 @@
-from kfree._checks import Integers
-from kfree._core.groups import Groups
-
-def tidy(groups: Groups, lists: Integers, width: int) -> None: ...

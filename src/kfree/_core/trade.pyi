@@ -1,4 +1,0 @@
-from kfree._checks import Integers
-from kfree._core.groups import Groups
-
-def trade(groups: Groups, lists: Integers) -> None: ...

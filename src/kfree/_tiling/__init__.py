@@ -1,0 +1,1 @@
+"""Large inputs: cut space into tiles, search each, and mend the seams."""
