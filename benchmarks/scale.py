@@ -241,7 +241,7 @@ def workers(n: int) -> None:
     for count in 1, 2, 2, 1:  # in turns, since a machine's speed drifts
         with (
             LocalCluster(
-                count, scheduler_kwargs=no_dashboard, silence_logs=logging.ERROR, **local
+                n_workers=count, scheduler_kwargs=no_dashboard, silence_logs=logging.ERROR, **local
             ) as cluster,
             Client(cluster) as client,
         ):
