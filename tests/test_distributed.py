@@ -153,7 +153,9 @@ def two_workers(**options):
     settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     quiet_scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(2, scheduler_kwargs=quiet_scheduler, **settings, **options) as cluster,
+        LocalCluster(
+            n_workers=2, scheduler_kwargs=quiet_scheduler, **settings, **options
+        ) as cluster,
         Client(cluster) as client,
     ):
         yield client
