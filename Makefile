@@ -21,7 +21,7 @@ test: $(VENV)/test.stamp
 lint: $(VENV)/test.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint src
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/cython-lint src  # it runs pycodestyle by name
 	$(BIN)/mypy
 
 # A sanitizer ends the process, so pytest must not hold back what it prints.
