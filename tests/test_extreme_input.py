@@ -146,3 +146,14 @@ def test_dtype_and_layout_change_nothing(layout, shape, radius, seed):
     plain = answers(points, points[:, 0].copy(), radius)
     for a, b in zip(answers(given_as, np.asarray(given_as)[:, 0], radius), plain, strict=True):
         assert np.array_equal(a, b)
+
+
+def test_light_weights_on_subnormal_points_keep_their_mean():
+    points = np.array([0, 8, 16]) * 5e-324
+    result = kfree.cluster(points, 1, weights=[1e-9, 1e-9, 1e-9])
+    assert result.centers.tolist() == [[8 * 5e-324]]
+
+
+def test_a_scan_of_the_widest_points_does_not_overflow():
+    largest = float(LARGEST)
+    assert kfree.scan([-largest, largest, largest / 2]).n_clusters.min() <= 2

@@ -73,12 +73,13 @@ def test_a_call_leaves_no_thread_and_no_reference_behind():
     points, weights = np.random.default_rng(0).random((5000, 2)), np.ones(5000)
 
     def held():
-        return threading.active_count(), sys.getrefcount(points), sys.getrefcount(weights)
+        return sys.getrefcount(points), sys.getrefcount(weights)
 
-    before = held()
+    threads, before = set(threading.enumerate()), held()
     kfree.cluster(points, 0.05, weights=weights, workers=2)
     kfree.experiment.getClass(points, 0.05)
     assert held() == before
+    assert set(threading.enumerate()) <= threads  # those of earlier tests may end meanwhile
 
 
 def growth_over_a_thousand_calls():

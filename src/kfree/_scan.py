@@ -53,7 +53,7 @@ def _choose_radii(points: Floats, metric: str, workers: int | None) -> list[floa
     if n_distinct <= 1:
         return [0.0]
     result = probe(math.inf)
-    smallest = largest = min(result.radii.max() * ROUNDING_ROOM, sys.float_info.max / 2)
+    smallest = largest = min(float(result.radii.max()) * ROUNDING_ROOM, sys.float_info.max / 2)
     if largest == 0:  # on a sphere, points that have no mean direction
         return [0.0]
     while result.n_clusters <= n_distinct / 2 and result.radii.max() / 2 > 0:

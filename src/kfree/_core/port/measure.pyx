@@ -6,12 +6,14 @@ cimport cython
 from libc.math cimport INFINITY, NAN, fabs, frexp, isfinite, ldexp, sqrt
 from libcpp.vector cimport vector
 
+from kfree._core.base.rows cimport length2
 from kfree._core.base.team cimport Job, Team, chunks
 from kfree._core.port.geometry cimport dis2
 
 SHORTEST_MEAN = 1e-6  # on a sphere; rounding would choose the direction of a shorter one
 
 cdef double SMALLEST_SQUARE = 1e-280  # a smaller sum of squares may have lost terms to underflow
+cdef double LIFT = 2.0 ** 200         # keeps a mass times a tiny difference from vanishing
 cdef double SHRINK = 2.0 ** -64       # brings any sum of differences back below overflow
 
 cdef enum:
@@ -54,10 +56,7 @@ cdef bint find_centre(Rows rows, const int* group, int count, bint sphere, doubl
     if not sphere or dis2(centre, base, d) == 0:
         return True
 
-    cdef double length = 0
-    for j in range(d):
-        length += centre[j] * centre[j]
-    length = sqrt(length)
+    cdef double length = sqrt(length2(centre, d))
     for j in range(d):
         centre[j] = centre[j] / length if length >= SHORTEST_MEAN else NAN
     return length >= SHORTEST_MEAN
@@ -79,6 +78,7 @@ cdef inline bint offset_mean(Rows rows, const int* group, int count, int heavies
         p = rows.at(group[i], spare)
         mass = rows.mass(group[i]) if most else 1
         mass = ldexp(mass, -exponent) if exponent else mass
+        mass *= LIFT if scale == 1 else 1
         total += mass
         for j in range(rows.d):
             mean[j] += mass * (p[j] * scale - base[j] * scale)
