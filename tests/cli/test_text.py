@@ -10,7 +10,7 @@ import pytest
 from kfree.cli.coordinates import choose_coordinates, select_columns
 from kfree.cli.points import Points
 from kfree.cli.tables.formats import read_table
-from kfree.cli.tables.table import ReadOptions
+from kfree.cli.tables.sheet import ReadOptions
 
 CLEAN = "name,lat,lon\nCafé,48.8566,2.3522\nB,48.8567,2.3523\nC,-33.8688,151.2093\n"
 POINTS = [[48.8566, 2.3522], [48.8567, 2.3523], [-33.8688, 151.2093]]

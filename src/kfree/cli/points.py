@@ -11,7 +11,8 @@ import numpy as np
 from kfree import RowError
 from kfree.cli.coordinates import Coordinates, choose_coordinates, listing, select_columns
 from kfree.cli.tables.formats import read_table
-from kfree.cli.tables.table import Column, Floats, Labels, ReadOptions, Table
+from kfree.cli.tables.sheet import ReadOptions
+from kfree.cli.tables.table import Column, Floats, Labels, Table
 
 
 class Points:

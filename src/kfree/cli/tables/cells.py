@@ -19,8 +19,8 @@ Row = Sequence[Cell]
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "+nan", "none", "null"}
 _AS_NAN = dict.fromkeys([*_NO_VALUE, *map(str.upper, _NO_VALUE)], "nan")
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}", "-.", "°")
-_PLAIN = re.compile(r"[+-]?(?=[.,]?\d)\d*(?:(?P<mark>[.,])\d*)?(?:[eE][+-]?\d+)?")
-_GROUPED = re.compile(
+PLAIN_NUMBER = re.compile(r"[+-]?(?=[.,]?\d)\d*(?:(?P<mark>[.,])\d*)?(?:[eE][+-]?\d+)?")
+_GROUPED_NUMBER = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<gap>[.,'\u2019\s])\d{3}(?:(?P=gap)\d{3})*"
     r"(?:(?!(?P=gap))(?P<mark>[.,])\d+)?"
 )
@@ -76,7 +76,7 @@ class Notation:
         return numbers if len(numbers) == len(parts) == 2 else None
 
     def _parse_one(self, text: str) -> float | None:
-        plain, grouped = _PLAIN.fullmatch(text), _GROUPED.fullmatch(text)
+        plain, grouped = PLAIN_NUMBER.fullmatch(text), _GROUPED_NUMBER.fullmatch(text)
         if plain and (not grouped or plain["mark"] == self.mark):
             return float(text.replace(",", "."))
         if not grouped:
@@ -94,7 +94,7 @@ def guess_notation(rows: Iterable[Row], separator: str) -> Notation:
     sure: Counter[str] = Counter()
     doubtful: Counter[str] = Counter()
     for text in (cell.strip() for row in rows for cell in row if isinstance(cell, str)):
-        plain, grouped = _PLAIN.fullmatch(text), _GROUPED.fullmatch(text)
+        plain, grouped = PLAIN_NUMBER.fullmatch(text), _GROUPED_NUMBER.fullmatch(text)
         if match := plain or grouped:
             (doubtful if plain and grouped else sure)[match["mark"]] += 1
     if separator != ";":  # semicolons are there to make room for decimal commas

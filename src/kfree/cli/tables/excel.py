@@ -12,7 +12,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from kfree.cli.tables.cells import Cell, Row, count_numbers
 from kfree.cli.tables.names import key
-from kfree.cli.tables.table import Labels, ReadOptions, Sheet, Table, progress_bar, take_sample
+from kfree.cli.tables.sheet import ReadOptions, Sheet
+from kfree.cli.tables.table import Labels, Table, progress_bar, take_sample
 
 MAX_EXACT_INTEGER = 10**15  # Excel keeps 15 digits
 FIRST_YEAR = 1901  # Excel's calendar is wrong in 1900, and has nothing earlier

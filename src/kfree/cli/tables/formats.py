@@ -13,7 +13,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from kfree.cli.tables.table import Labels, ReadOptions, Table
+from kfree.cli.tables.sheet import ReadOptions
+from kfree.cli.tables.table import Labels, Table
 
 Writer = Callable[[Table, Labels | None, BinaryIO], None]
 
@@ -63,7 +64,7 @@ def writer_for(path: str, table: Table) -> Writer:
         writer = import_module(f"kfree.cli.tables.{MODULE_OF_SUFFIX[suffix]}").write
     else:
         writer = partial(
-            import_module("kfree.cli.tables.text").write, separator=_separator(path, table)
+            import_module("kfree.cli.tables.text_output").write, separator=_separator(path, table)
         )
     return partial(_write_gzipped, writer) if path.lower().endswith(".gz") else cast(Writer, writer)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain, count
 
 # The long forms count inside a word too, so they cover latitudine and decimallatitude.
 _LATITUDE = re.compile(r"\blat\b|latitud|breitengrad")
@@ -34,11 +35,11 @@ def name_columns(header: Iterable[object]) -> list[str]:
     return [str(cell).strip() or f"column_{number}" for number, cell in enumerate(header, 1)]
 
 
-def unused_name(name: str, taken: Iterable[str]) -> str:
-    """The first of name, name_2, name_3... that is not taken."""
-    keys = set(map(key, taken))
-    candidate, number = name, 1
-    while key(candidate) in keys:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Each name, or else the first of name_2, name_3... that no earlier one has taken."""
+    unique: dict[str, str] = {}
+    for name in names:
+        candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+        free = next(candidate for candidate in candidates if key(candidate) not in unique)
+        unique[key(free)] = free
+    return list(unique.values())

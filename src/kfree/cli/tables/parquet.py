@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kfree.cli.tables.cells import Cell, Row, is_blank
-from kfree.cli.tables.names import unused_name
+from kfree.cli.tables.names import unique_names
 from kfree.cli.tables.table import BATCH_ROWS, Column, Floats, Labels, Table
 
 
@@ -66,10 +66,8 @@ def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
     else:
         rows = list(table.typed_rows())
         kept = np.flatnonzero([not is_blank(row) for row in rows])
-        columns: dict[str, pa.Array] = {}
-        for index, name in enumerate(table.names):
-            columns[unused_name(name, columns)] = _as_arrow([rows[at][index] for at in kept])
-        arrow = pa.table(columns)
+        columns = [_as_arrow([rows[at][index] for at in kept]) for index in range(len(table.names))]
+        arrow = pa.table(columns, unique_names(table.names))
     if labels is not None:
         arrow = arrow.append_column(table.label_name, pa.array(labels[kept], mask=labels[kept] < 0))
     pq.write_table(arrow, file)

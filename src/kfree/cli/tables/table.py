@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from kfree.cli.tables.cells import Notation, Row, count_numbers, guess_notation, is_blank
-from kfree.cli.tables.header import find_header
-from kfree.cli.tables.names import name_columns, unused_name
+from kfree.cli.tables.cells import Notation, Row, count_numbers, is_blank
+from kfree.cli.tables.names import name_columns, unique_names
 
 Floats = NDArray[np.floating[Any]]
 Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for none
@@ -27,17 +26,6 @@ MIN_BATCH_ROWS = 16
 
 # Shown only on a terminal, and only once the work has taken a second.
 progress_bar = partial(tqdm, unit=" rows", unit_scale=True, delay=1, leave=False, disable=None)
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What the user said about the file. None leaves the matter to the reader."""
-
-    sheet: str | None = None
-    header: int | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,10 +60,6 @@ class Table(ABC):
     def rows(self) -> Iterator[Row]:
         """The rows below the head, blank ones included, none shorter than `names`."""
 
-    def batches(self) -> Iterator[list[Row]]:
-        """The rows in lists, as work on a whole list is quicker."""
-        return self._batched(self.rows())
-
     def typed_rows(self) -> Iterator[Row]:
         """The rows for a format that tells numbers from text."""
         return self.rows()
@@ -107,28 +91,17 @@ class Table(ABC):
     @property
     def label_name(self) -> str:
         """The name of the column that the output gains."""
-        return unused_name("cluster", self.names)
+        return unique_names([*self.names, "cluster"])[-1]
 
     def numbers(self, columns: Sequence[Column]) -> Floats:
         """The columns' numbers side by side, with NaN for empty cells."""
-        indices = [column.index for column in columns]
-        n_values = sum(column.n_values for column in columns)
         values = bytearray()  # grows in place, where a list of arrays would have to be copied
-        self.n_blank = n_done = 0
+        self.n_blank = 0
         with progress_bar(desc="reading") as bar:
-            for batch in self.batches():
-                block = self.notation.parse_all([row[i] for i in indices for row in batch])
-                if block is not None and len(block) == len(batch) * n_values:
-                    block = block.reshape(n_values, -1).T
-                else:
-                    numbered = enumerate(batch, n_done)
-                    block = np.array([self._parse(row, at, columns) for at, row in numbered])
-                empty = np.flatnonzero(np.isnan(block[:, 0]))
-                self.n_blank += sum(is_blank(batch[at]) for at in empty)
+            for block in self._blocks(columns):
                 values += block.tobytes()
-                n_done += len(batch)
-                bar.update(len(batch))
-        return np.frombuffer(values).reshape(-1, n_values)
+                bar.update(len(block))
+        return np.frombuffer(values).reshape(-1, sum(column.n_values for column in columns))
 
     def output(self, labels: Labels | None, typed: bool = False) -> Iterator[Row]:
         """The head and the rows, with one more column if there are labels."""
@@ -142,11 +115,29 @@ class Table(ABC):
         for row, label in zip(rows, map(int, labels), strict=True):
             yield [*row[: len(self.names)], None if label < 0 else label]
 
-    def _batched(self, rows: Iterator[Row]) -> Iterator[list[Row]]:
-        while batch := list(islice(rows, _batch_size(len(self.names)))):
-            yield batch
+    def _blocks(self, columns: Sequence[Column]) -> Iterator[Floats]:
+        """What `numbers` gives, some rows at a time."""
+        return self._parse_rows(self.rows(), 0, columns)
 
-    def _parse(self, row: Row, at: int, columns: Sequence[Column]) -> list[float]:
+    def _parse_rows(
+        self, rows: Iterator[Row], first: int, columns: Sequence[Column]
+    ) -> Iterator[Floats]:
+        """The numbers of some of the table's rows, from the one numbered `first` on."""
+        indices = [column.index for column in columns]
+        n_values = sum(column.n_values for column in columns)
+        while batch := list(islice(rows, _batch_size(len(self.names)))):
+            block = self.notation.parse_all([row[i] for i in indices for row in batch])
+            if block is not None and len(block) == len(batch) * n_values:
+                block = block.reshape(n_values, -1).T
+            else:
+                numbered = enumerate(batch, first)
+                block = np.array([self._parse_row(row, at, columns) for at, row in numbered])
+            empty = np.flatnonzero(np.isnan(block[:, 0]))
+            self.n_blank += sum(is_blank(batch[at]) for at in empty)
+            first += len(batch)
+            yield block
+
+    def _parse_row(self, row: Row, at: int, columns: Sequence[Column]) -> list[float]:
         values = []
         for column in columns:
             try:
@@ -161,49 +152,13 @@ class Table(ABC):
         return values
 
 
-class Sheet(Table):
-    """A table that a person laid out, so that its header and decimal mark must be found."""
-
-    def __init__(self, source: str, options: ReadOptions) -> None:
-        top = take_sample(self.all_rows())
-        if all(map(is_blank, top)):
-            raise ValueError(f"{source} is empty")
-        if options.header is None:
-            n_head, has_header = find_header(top)
-        else:
-            n_head, has_header = options.header, options.header > 0
-        head = list(islice(self.all_rows(), n_head))
-        if len(head) < n_head:
-            raise ValueError(f"--header is {n_head}, but {source} ends at row {len(head)}")
-        super().__init__(source, head, has_header)
-        if not has_header:
-            widths = Counter(len(row) for row in top[n_head:] if not is_blank(row))
-            self.names = name_columns([""] * widths.most_common(1)[0][0])
-        elif is_blank(head[-1]):
-            raise ValueError(f"--header is {n_head}, but that row of {source} is empty")
-        if options.decimal:
-            self.notation = Notation(options.decimal, stated=True)
-        else:
-            self.notation = guess_notation(self.sample, self.separator)
-
-    @abstractmethod
-    def all_rows(self) -> Iterator[Row]:
-        """Every row, from the first title on."""
-
-    def rows(self) -> Iterator[Row]:
-        return islice(self.all_rows(), len(self.head), None)
-
-
 class Report(Table):
     """A table of our own figures, spelled like the table that they come from."""
 
     kind = "report"
 
     def __init__(self, names: Sequence[str], columns: Iterable[NDArray[Any]], like: Table) -> None:
-        header: list[str] = []
-        for name in names:
-            header.append(unused_name(name, header))
-        super().__init__(like.source, [header])
+        super().__init__(like.source, [unique_names(names)])
         self.separator, self.encoding = like.separator, like.encoding
         self.decimal_mark = like.decimal_mark
         self._columns = [column.tolist() for column in columns]

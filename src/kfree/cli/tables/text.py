@@ -1,30 +1,28 @@
-"""CSV, TSV and space-aligned columns."""
+"""Reads CSV, TSV and space-aligned columns."""
 
-import codecs
-import csv
 import io
+import math
 import re
-import sys
 from array import array
-from collections import deque
-from collections.abc import Iterator, Sequence
-from itertools import chain, filterfalse, islice
-from types import SimpleNamespace
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 import chardet
-import numpy as np
 
 from kfree.cli.tables.cells import Cell, Row, count_numbers, is_blank
-from kfree.cli.tables.dialect import find_dialect
-from kfree.cli.tables.table import BATCH_ROWS, Column, Floats, Labels, ReadOptions, Sheet, Table
+from kfree.cli.tables.dialect import OpenQuoteError, find_dialect
+from kfree.cli.tables.sheet import ReadOptions, Sheet
+from kfree.cli.tables.table import Column, Floats
 
 # A table has too few words to tell one 8-bit code page from another, so only one is on offer.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-CHARACTERS_AT_ONCE = 2**18
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+CHARACTERS_AT_ONCE = 2**19  # hides the cost of a NumPy call, which grows with the columns
+ROW_GOES_ON = -1  # the width of a line that ends inside a quoted cell
 
-_LOSSLESS_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]*)[.,][0-9]+")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # Excel keeps 15 digits
+_FRACTION = re.compile(r"-?[0-9]+[.,][0-9]+")
 
 
 class TextTable(Sheet):
@@ -41,13 +39,8 @@ class TextTable(Sheet):
         if encoding is None:
             raise ValueError(f"{source} does not look like a table; if it is text, give --encoding")
         self.encoding = encoding
-
-        top = list(islice(filter(str.strip, self._lines()), BATCH_ROWS))
-        self._dialect = find_dialect(top, options.separator)
+        self._dialect = find_dialect(self.lines(), options.separator)
         self.separator = self._dialect.separator
-        self._last_lines = array("I")  # of each row read so far
-        self._widths = array("I")  # of each row below the head
-        self._read_as_numbers: set[int] = set()
         super().__init__(source, options)
         self.decimal_mark = self.notation.mark
         if options.separator is None and self._may_be_one_column():
@@ -55,43 +48,26 @@ class TextTable(Sheet):
                 f"{source} may be one column with decimal commas, or two with no header; "
                 "give --separator semicolon for the first, or --separator comma"
             )
+        # Both are known once `numbers` has run.
+        self.widths = array("i")  # for each line below the head, the cells of the row that it ends
+        self._read_as_numbers: set[int] = set()
+
+    def lines(self) -> TextIO:
+        """The text from the top. Bytes that the encoding lacks pass through."""
+        return io.TextIOWrapper(io.BytesIO(self._data), self.encoding, "surrogateescape", "")
+
+    @cached_property
+    def n_head_lines(self) -> int:
+        return self._n_lines_above(0)
 
     def all_rows(self) -> Iterator[Row]:
-        """Parse from the top, noting the line on which each row ends."""
-        last_lines = self._last_lines = array("I")
-        latest: deque[str] = deque(maxlen=1)
-        lines = filterfalse(latest.append, self._lines())  # all of them, remembering the latest
-        reader = self._dialect.reader(lines, strict=True)
-        while True:
-            try:
-                for row in reader:
-                    last_lines.append(reader.line_num)
-                    yield row
-                return
-            except csv.Error:
-                row = self._forgive_quotes(latest[0], reader.line_num)
-                last_lines.append(reader.line_num)
-                yield row
+        return (row for _, row in self._records(self.lines(), 0))
 
     def rows(self) -> Iterator[Row]:
-        return chain.from_iterable(self.batches())
-
-    def batches(self) -> Iterator[list[Row]]:
-        self._widths = array("I")
-        for batch in self._batched(super().rows()):
-            widths = list(map(len, batch))
-            if widths.count(len(self.names)) < len(batch):
-                batch = [self._fit(row, at) for at, row in enumerate(batch, len(self._widths))]
-            self._widths.fromlist(widths)
-            yield batch
+        return self._cut(self._body(), array("i"))
 
     def place(self, row: int) -> str:
-        before = len(self.head) + row - 1
-        return f"{self.source}, line {self._last_lines[before] + 1 if before >= 0 else 1}"
-
-    def numbers(self, columns: Sequence[Column]) -> Floats:
-        self._read_as_numbers.update(column.index for column in columns if column.size == 1)
-        return super().numbers(columns)
+        return f"{self.source}, line {self._n_lines_above(row) + 1}"
 
     def typed_rows(self) -> Iterator[Row]:
         """A column becomes numbers if kfree used it so, or if that changes no cell (as 007)."""
@@ -102,35 +78,66 @@ class TextTable(Sheet):
         for row in self.rows():
             yield [self._value(cell) if i in numeric else cell for i, cell in enumerate(row)]
 
-    def verbatim(self, labels: Labels) -> Iterator[str]:
-        """The text in pieces, with each row's label added to its end. `numbers` must have run."""
-        last_lines = np.asarray(self._last_lines)[len(self.head) :]
-        widths = np.asarray(self._widths)
-        width = max(int(widths.max()), len(self.names))
-        # What a row of each width needs to reach the new column, and each label's text (-1 last).
-        gaps = np.array(["", *(self.separator * n for n in range(width, 0, -1))], dtype=object)
-        texts = np.array([*map(str, range(labels.max() + 1)), ""], dtype=object)
+    def _blocks(self, columns: Sequence[Column]) -> Iterator[Floats]:
+        """NumPy gets each chunk of lines first, and leaves those that are not plain."""
+        self._read_as_numbers.update(column.index for column in columns if column.size == 1)
+        self.widths = array("i")
+        width, indices = len(self.names), [column.index for column in columns]
+        has_pairs = any(column.n_values > 1 for column in columns)
+        lines, n_rows = self._body(), 0
+        while chunk := lines.readlines(CHARACTERS_AT_ONCE):
+            plain = self._dialect.load(chunk, width, indices, self.notation.mark)
+            if plain is not None and not has_pairs:
+                self.widths += array("i", [width]) * len(chunk)
+                blocks = iter([plain])
+            else:
+                rows = self._cut(chain(chunk, lines), self.widths, len(chunk))
+                blocks = self._parse_rows(rows, n_rows, columns)
+            for block in blocks:
+                n_rows += len(block)
+                yield block
 
-        lines = self._lines()
-        n_done = self._last_lines[len(self.head) - 1] if self.head else 0
-        additions = [""] * n_done
-        if self.has_header:
-            additions[-1] = gaps[len(self.names)] + self.label_name
-        yield _template("".join(islice(lines, n_done))) % tuple(additions)
+    def _body(self) -> TextIO:
+        lines = self.lines()
+        for _ in range(self.n_head_lines):
+            lines.readline()
+        return lines
 
-        while text := lines.read(CHARACTERS_AT_ONCE) + lines.readline():
-            template = _template(text)
-            n_lines = template.count("%s") - text.count("%s")  # the text's own became %%s
-            bounds = np.array([n_done, n_done + n_lines], last_lines.dtype)
-            rows = slice(*last_lines.searchsorted(bounds, "right"))
-            ends = np.full(n_lines, "", dtype=object)
-            ends[last_lines[rows] - n_done - 1] = gaps[widths[rows]] + texts[labels[rows]]
-            yield template % tuple(ends.tolist())
-            n_done += n_lines
+    def _cut(
+        self, lines: Iterable[str], widths: "array[int]", n_lines: float = math.inf
+    ) -> Iterator[Row]:
+        """The rows that begin in the next `n_lines`. `widths` has the lines so far, and grows."""
+        width, n_above, start = len(self.names), self.n_head_lines + len(widths), 0
+        for end, row in self._records(lines, n_above):
+            if end > start + 1:
+                widths.extend([ROW_GOES_ON] * (end - start - 1))
+            widths.append(len(row))
+            yield row if len(row) == width else self._fit(row, n_above + start + 1)
+            if end >= n_lines:
+                return
+            start = end
 
-    def _lines(self) -> TextIO:
-        # Bytes that the encoding lacks pass through, and are written back as they were.
-        return io.TextIOWrapper(io.BytesIO(self._data), self.encoding, "surrogateescape", "")
+    def _records(self, lines: Iterable[str], n_above: int) -> Iterator[tuple[int, list[str]]]:
+        try:
+            yield from self._dialect.records(lines)
+        except OpenQuoteError as error:
+            raise ValueError(
+                f"{self.source}, line {n_above + error.line}: a quote opens a cell and never ends it"
+            ) from None
+
+    def _n_lines_above(self, row: int) -> int:
+        above = islice(self._records(self.lines(), 0), len(self.head) + row)
+        return max((end for end, _ in above), default=0)
+
+    def _fit(self, row: Row, line: int) -> Row:
+        """Pad a short row; refuse one whose cells may have slid into the wrong columns."""
+        width = len(self.names)
+        if not is_blank(row[width:]) or (self._dialect.is_aligned and any(map(count_numbers, row))):
+            raise ValueError(
+                f"{self.source}, line {line}: {len(row)} cells, but {width} columns; put quotes "
+                f"around a cell that holds {self.separator!r}, or give --separator or --header"
+            )
+        return [*row, *[""] * (width - len(row))]
 
     def _may_be_one_column(self) -> bool:
         """Whether the likes of 1,5 stand right below what was taken for a title."""
@@ -138,68 +145,14 @@ class TextTable(Sheet):
             return False
         return all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row).rstrip(",")) for row in self.sample)
 
-    def _forgive_quotes(self, line: str, line_number: int) -> list[str]:
-        """Accept text after a closing quote within one line. An open quote would swallow rows."""
-        start = self._last_lines[-1] + 1 if self._last_lines else 1
-        rows = list(self._dialect.reader([line, ""]))
-        if line_number > start or len(rows) < 2:
-            raise ValueError(f"{self.source}, line {start}: a quote opens a cell and never ends it")
-        return rows[0]
-
-    def _fit(self, row: Row, at: int) -> Row:
-        """Pad a short row; refuse one whose cells may have slid into the wrong columns."""
-        width = len(self.names)
-        if len(row) == width:
-            return row
-        if not is_blank(row[width:]) or (self._dialect.is_aligned and any(map(count_numbers, row))):
-            raise ValueError(
-                f"{self.place(at)}: {len(row)} cells, but {width} columns; put quotes around "
-                f"a cell that holds {self.separator!r}, or give --separator or --header"
-            )
-        return [*row, *[""] * (width - len(row))]
-
     def _is_exact(self, cell: str) -> bool:
-        if not _LOSSLESS_NUMBER.fullmatch(cell):
-            return not cell
-        number = float(cell.replace(",", "."))
-        return cell.lstrip("-").isdigit() or repr(number).replace(".", self.notation.mark) == cell
+        """Whether the cell is empty, or a number that would be spelled the same again."""
+        if _FRACTION.fullmatch(cell):
+            return repr(float(cell.replace(",", "."))).replace(".", self.notation.mark) == cell
+        return not cell or bool(_INTEGER.fullmatch(cell))
 
     def _value(self, cell: str) -> Cell:
+        if _INTEGER.fullmatch(cell):
+            return int(cell)
         numbers = self.notation.parse(cell)
-        if not numbers:
-            return cell or None
-        return int(numbers[0]) if cell.lstrip("-").isdigit() and len(cell) <= 15 else numbers[0]
-
-
-def write(table: Table, labels: Labels | None, file: BinaryIO, separator: str) -> None:
-    """Write in the table's own encoding, except to a terminal, which has one of its own."""
-    if file.isatty():
-        out = codecs.getwriter(sys.stdout.encoding)(file, "replace")
-    else:
-        out = codecs.getwriter(table.encoding)(file, "surrogateescape")
-    if isinstance(table, TextTable) and labels is not None and separator == table.separator:
-        for text in table.verbatim(labels):
-            out.write(text)
-        return
-    rows = table.output(labels)
-    if not isinstance(table, TextTable):
-        rows = ([_spell(cell, table.decimal_mark) for cell in row] for row in rows)
-    # Before Python 3.13, csv quotes only those line breaks that its own line ending holds.
-    unix = SimpleNamespace(write=lambda line: out.write(line.removesuffix("\r\n") + "\n"))
-    csv.writer(unix, delimiter=separator[0], lineterminator="\r\n").writerows(rows)
-
-
-def _template(text: str) -> str:
-    """Whole lines as a format string with a %s at the end of each, whatever ends them."""
-    marked = text.replace("%", "%%").replace("\n", "%s\n")
-    marked = marked.replace("\r", "%s\r").replace("\r%s\n", "\r\n")
-    return marked + "%s" if text and text[-1] not in "\r\n" else marked
-
-
-def _spell(cell: Cell, mark: str) -> str:
-    """A cell as text that no spreadsheet takes for a formula."""
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", mark)
-    text = "" if cell is None else str(cell)
-    is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and count_numbers(text) is None
-    return "'" + text if is_formula else text
+        return numbers[0] if numbers else None
