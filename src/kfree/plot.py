@@ -13,7 +13,7 @@ from matplotlib.tri import Triangulation
 from numpy.typing import ArrayLike, NDArray
 
 from kfree import EARTH_RADIUS, Clustering, Scan
-from kfree._checks import Floats, as_points
+from kfree._checks import Floats, as_points, blocks
 
 __all__ = ["groups", "scan"]
 
@@ -25,9 +25,11 @@ COLORS = to_rgba_array(
 )
 MAX_OUTLINED = 50_000  # more groups are a few pixels each, and their circles only hide them
 MAX_VECTOR_MARKS = 10_000  # more are rasterised in an SVG or PDF, to keep the file small
-PROJECTION_SAMPLE = 10_000  # rows, to find the directions of most spread
+PROJECTION_ROWS, PROJECTION_NUMBERS = (
+    10_000,
+    2**21,
+)  # the most to find the directions of spread from
 PROJECTION_SUBSPACE, PROJECTION_ROUNDS = 16, 4  # exact up to 16 columns, and close beyond
-ROWS_AT_ONCE = 2**14
 MIN_DEGREES_SAVED = 45  # a map leaves the usual -180 to 180 only to get this much narrower
 MAX_MAGNITUDE = 1e300  # matplotlib's margins overflow near the largest float
 MAX_STRETCH = 10  # of latitude against longitude, which near a pole has no bound
@@ -186,7 +188,8 @@ def _unit(rows: Floats) -> Floats:
 
 def _project(ax: Axes, points: Floats, centers: Floats) -> tuple[Floats, Floats]:
     """Onto the first two principal components."""
-    sample = points[:: 1 + len(points) // PROJECTION_SAMPLE].astype(np.float64)
+    step = 1 + max(len(points) // PROJECTION_ROWS, points.size // PROJECTION_NUMBERS)
+    sample = points[::step].astype(np.float64)
     mean = sample.mean(axis=0)
     sample -= mean
     sample /= np.abs(sample).max() or 1
@@ -196,7 +199,7 @@ def _project(ax: Axes, points: Floats, centers: Floats) -> tuple[Floats, Floats]
         basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
     reduced = sample @ basis
     variances, turns = np.linalg.eigh(reduced.T @ reduced)
-    directions, total = basis @ turns, np.vdot(sample, sample)
+    plane, total = basis @ turns[:, [-1, -2]], np.vdot(sample, sample)
     for number, axis in enumerate((ax.xaxis, ax.yaxis), 1):
         share = abs(variances[-number]) / (total or 1)
         axis.set_label_text(
@@ -204,8 +207,7 @@ def _project(ax: Axes, points: Floats, centers: Floats) -> tuple[Floats, Floats]
         )
 
     def shadow(rows: Floats) -> Floats:
-        parts = np.array_split(rows, 1 + len(rows) // ROWS_AT_ONCE)
-        return np.vstack([(part - mean) @ directions[:, [-1, -2]] for part in parts])
+        return np.vstack([(rows[block] - mean) @ plane for block in blocks(*rows.shape)])
 
     return shadow(points), shadow(centers)
 

@@ -52,6 +52,7 @@ def test_the_name_of_a_pair_sets_its_order(command, name, cell):
         ("1,2,3\n", "-r 1 --weights 3", "'column_2' (euclidean), weighted by 'column_3'"),
         (table("id,e_1,E_2", "1,2,3"), "-r 1 --columns e_* --metric cosine", "'e_1', 'E_2' (cos"),
         (table("a,b,c", "1,2,3"), "-r 1 --columns '3, A'", "'c', 'a' (euclidean)"),
+        (table("x,X,y", "1,2,3"), "-r 1 --columns X,Y", "'X', 'y' (euclidean)"),
         (table("a*,ab,[a]", "1,2,3"), "-r 1 --columns a*,[a]", "columns: 'a*', '[a]' (euc"),
         (table('"a,b",a,b', "1,2,3"), "-r 1 --columns a,b", "columns: 'a,b' (euclidean)"),
     ],

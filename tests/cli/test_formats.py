@@ -31,6 +31,15 @@ def save_workbook(path, **sheets):
                         sheet.write(y, x, cell)
 
 
+def save_old_workbook(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Stops")
+    for y, row in enumerate(STOPS):
+        for x, cell in enumerate(row):
+            sheet.write(y, x, cell)
+    book.save(path)
+
+
 def read_workbook(path):
     with CalamineWorkbook.from_path(path) as book:
         assert len(book.sheet_names) == 1
@@ -55,13 +64,22 @@ def test_a_workbook_keeps_its_values(command):
 
 
 def test_an_old_workbook(command):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("Stops")
-    for y, row in enumerate(STOPS):
-        for x, cell in enumerate(row):
-            sheet.write(y, x, cell)
-    book.save("in.xls")
+    save_old_workbook("in.xls")
     assert command("cluster in.xls -r 99").rows[1] == ["007", "1", "0.30000000000000004", "0"]
+
+
+def test_a_workbook_that_makes_calamine_panic_gets_one_line(command):
+    save_old_workbook("in.xls")
+    data = bytearray(Path("in.xls").read_bytes())
+    data[data.index(b"Stops") + len("Stops") + 2] = 0  # the length of the next record
+    assert "in.csv cannot be read as a workbook" in command.refusal("cluster in.csv -r 1", data)
+
+
+def test_times_stay_times_in_parquet_though_one_is_at_midnight(command):
+    times = [datetime.datetime(2024, 1, 2), datetime.datetime(2024, 1, 2, 8, 30)]
+    save_workbook("in.xlsx", Stops=[["x", "when"], *enumerate(times)])
+    command("cluster in.xlsx -r 1 -o out.parquet")
+    assert pq.read_table("out.parquet")["when"].to_pylist() == times
 
 
 def test_a_choice_of_sheets_is_the_users(command):
@@ -149,13 +167,20 @@ def test_a_parquet_column_of_lists_is_a_vector(command, last, label):
     assert outcome.labels == ["0", "0", label]
 
 
-@pytest.mark.parametrize("dtype", ["float32", ">f8", "uint8"])
+def test_a_vector_with_a_hole_names_its_row(command):
+    pq.write_table(pa.table({"v": [[1.0, None], [1.0, 2.0]]}), "in.parquet")
+    assert "row 1, column 'v': no number" in command.refusal("cluster in.parquet -r 1 --columns v")
+
+
+@pytest.mark.parametrize("dtype", ["float32", ">f8", "uint8", "longdouble"])
 def test_all_of_an_array_is_used(command, dtype):
     array = np.array([[1, 2, 3], [1, 2, 4], [9, 9, 9]], dtype)
     np.save("in.npy", array)
     assert command("cluster in.npy -r 1").rows[1] == ["1", "2", "3", "0"]
     command("cluster in.npy -r 1 -o out.npy")
     assert np.load("out.npy").tolist() == np.column_stack([array, [0, 0, 1]]).tolist()
+    command("cluster in.npy -r 1 -o out.parquet")
+    assert pq.read_table("out.parquet")["column_3"].to_pylist() == [3, 4, 9]
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,20 @@
-"""Seeded random tables, whole and damaged. Set KFREE_FUZZ_ROUNDS for a longer run."""
+"""Seeded random tables, whole and damaged. `--hypothesis-profile=long` runs many more."""
 
 import csv
 import io
 import math
-import os
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import settings
 
 import kfree
 from kfree.cli.tables.cells import Notation
+from kfree.cli.tables.dialect import Dialect
 
-ROUNDS = int(os.environ.get("KFREE_FUZZ_ROUNDS", 100))
+ROUNDS = 4 * settings().max_examples
 WORDS = ["a", "Rue", "é", "O'Neil", " ", ",", ";", '"', "\n", "\t", "|", "007", "=", "%s", "1.5"]
 SPLINTERS = [b'"', b",", b";", b"\n", b"\r", b"\0", b" ", b"\xff", b"-", b"e9", b".", b"x", b"\t"]
 
@@ -42,10 +44,12 @@ def random_table(rng):
     return text.getvalue(), titles + rows, separator, points
 
 
-def test_random_tables_come_back_whole_with_the_right_groups(command):
+def test_random_tables_come_back_whole_with_the_right_groups(command, monkeypatch):
     n_refused = 0
     for seed in range(ROUNDS):
         rng = random.Random(seed)
+        for module in "text", "text_output":  # so that chunks end anywhere, as inside a cell
+            monkeypatch.setattr(f"kfree.cli.tables.{module}.CHARACTERS_AT_ONCE", 1 + seed % 200)
         text, rows, separator, points = random_table(rng)
         encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
         outcome = command.attempt("cluster in.csv -r 20", text.encode(encoding))
@@ -88,3 +92,26 @@ def test_the_fast_parser_agrees_with_the_careful_one(mark):
         cell = "".join(rng.choices(pieces, k=rng.randrange(6)))
         if (fast := notation.parse_all([cell])) is not None:
             assert notation.parse(cell) == [value for value in fast if not math.isnan(value)], cell
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("separator", [",", ";", "\t", " ", "  "])
+def test_numpys_parser_agrees_with_the_careful_one(separator, mark):
+    rng, dialect, notation = random.Random(0), Dialect(separator), Notation(mark)
+    pieces = [*'019.,-e_ \t\0#"""', separator, "nan", "inf", "000", "\N{NO-BREAK SPACE}", "\x1c"]
+
+    def cell():
+        odd = "".join(rng.choices(pieces, k=rng.randrange(4)))
+        return rng.choice([odd, f'"{odd}"', f"1{odd}", *[str(rng.randrange(99))] * 6])
+
+    n_loaded = 0
+    for _ in range(ROUNDS * 10):
+        ending = rng.choice(["\n", "\r\n", "\r"])
+        lines = [separator.join([cell(), cell(), cell()]) + ending for _ in range(2)]
+        if (numbers := dialect.load(lines, 3, [2, 0], mark)) is not None:
+            n_loaded += 1
+            rows = [row for _, row in dialect.records(lines)]
+            assert list(map(len, rows)) == [3, 3], lines
+            expected = [notation.parse([row[2], row[0]]) for row in rows]
+            assert np.array_equal(numbers, expected, equal_nan=True), lines
+    assert n_loaded > ROUNDS

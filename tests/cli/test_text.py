@@ -39,6 +39,9 @@ SAVED = {
     "one space": CLEAN.replace(",", " "),
     "commented header": "# " + CLEAN.replace(",", " "),
     "aligned": CLEAN.replace(",", "    ").replace("Café", "Café du Nord"),
+    "aligned with a comma": CLEAN.replace(",", "    ").replace("Café", "Café, Nord"),
+    "aligned with decimal commas": SEMICOLONS.replace(";", "  "),
+    "spaces in a title and after commas": "Stops of May\n" + CLEAN.replace(",", ", "),
     "one cell": PAIRS,
     "bom": CLEAN.encode("utf-8-sig"),
     "windows": CLEAN.encode("cp1252"),
@@ -92,6 +95,17 @@ def test_the_text_comes_back_byte_for_byte(command, encoding):
     table = "".join(part.partition("<")[0] for part in marked.split(">"))
     expected = marked.replace("<", "").replace(">", "")
     assert command("cluster in.csv -r 1", table.encode(encoding)).out == expected.encode(encoding)
+
+
+def test_the_rule_below_a_header_is_a_row_without_coordinates(command):
+    assert command("cluster in.csv -r 1", "x,y\n---,---\n1,2\n").labels == ["", "0"]
+
+
+def test_an_error_names_its_line_after_chunks_of_every_kind(command, monkeypatch):
+    monkeypatch.setattr("kfree.cli.tables.text.CHARACTERS_AT_ONCE", 20)
+    top = "Title\nn,x,y\n" + ('"a\nb",1,2\n\n' + "c,1,2\n" * 7) * 3
+    for last in "d,1,?", "d,1,2,3", '"d,1,2', "d,1,":
+        assert "in.csv, line 33" in command.refusal("cluster in.csv -r 1", top + last)
 
 
 def test_a_long_table_keeps_each_label_on_its_row(command):
@@ -149,6 +163,8 @@ def test_spellings_of_numbers(tmp_path, table, options, numbers):
     [
         ("", "in.csv is empty"),
         ("x,y\n", "no rows"),
+        ("x:y\n1:2\n", "cut at ','; if that is wrong, give --separator"),
+        ("n,x,y,m\na,1,2,3\nb,1,2\nc,0,1,2,3\n", "line 4: 5 cells, but 4 columns"),
         ("x,y\n1,2\n3,abc\n", "line 3, column 'y': 'abc' is not a number"),
         ("x,y\nabc,def\n1,2\n", "line 2, column 'x': 'abc' is not a number"),
         ('T\n\nn,x,y\n"a\nb",1,2\n\nc,inf,2\n', "line 7, column 'x': 'inf' is not a number"),

@@ -1,6 +1,7 @@
 """Decides which columns are the coordinates and by which metric, or asks."""
 
 import csv
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -73,8 +74,19 @@ def choose_coordinates(
 def select_columns(table: Table, wanted: str, free: Sequence[Column]) -> list[Column]:
     """The columns of a list of names, positions and patterns. Patterns match only `free` ones."""
     is_one_name = key(wanted) in map(key, table.names)  # it may hold a comma
-    items = [wanted] if is_one_name else next(csv.reader([key(wanted)], skipinitialspace=True))
-    columns = [column for item in items for column in _matches(table, item, free)]
+    items = (
+        [wanted]
+        if is_one_name
+        else next(csv.reader([" ".join(wanted.split())], skipinitialspace=True))
+    )
+    by_key = defaultdict(list)
+    for column in table.columns:
+        by_key[key(column.name)].append(column)
+    columns = [
+        column
+        for item in items
+        for column in _named(item, by_key[key(item)]) or _placed_or_matched(table, item, free)
+    ]
     if len(set(columns)) < len(columns):
         raise ValueError(f"{wanted!r} names a column twice")
     return columns
@@ -93,16 +105,21 @@ def listing(columns: Sequence[Column]) -> str:
     return ", ".join(names)
 
 
-def _matches(table: Table, item: str, free: Sequence[Column]) -> list[Column]:
-    named = [column for column in table.columns if column.name == item.strip()]
-    named = named or [column for column in table.columns if key(column.name) == key(item)]
+def _named(item: str, alike: list[Column]) -> list[Column]:
+    """Of the columns that are called so in any letter case, the one that is meant, if any."""
+    named = [column for column in alike if column.name == item.strip()] or alike
     if len(named) > 1:
         positions = " or ".join(str(column.index + 1) for column in named)
         raise ValueError(f"several columns are called {item!r}; give the position: {positions}")
-    placed = [column for column in table.columns if str(column.index + 1) == item.strip()]
+    return named
+
+
+def _placed_or_matched(table: Table, item: str, free: Sequence[Column]) -> list[Column]:
+    if item.strip().isdecimal() and 1 <= int(item) <= len(table.columns):
+        return [table.columns[int(item) - 1]]
     pattern = key(item).replace("[", "[[]")  # names often hold brackets; only * and ? are wild
-    if found := named or placed or [c for c in free if fnmatchcase(key(c.name), pattern)]:
-        return found
+    if matched := [column for column in free if fnmatchcase(key(column.name), pattern)]:
+        return matched
     raise ValueError(f"{table.source} has no column {item!r}, but {listing(table.columns)}")
 
 
@@ -166,6 +183,11 @@ def _implied_metric(columns: Sequence[Column], has_unit: bool | None) -> str:
 def _ask_for_columns(table: Table, on_globe: bool) -> str:
     numeric = [column for column in table.columns if column.size]
     if not numeric:
-        return f"{table.source} has no column of numbers among {listing(table.columns)}"
+        problem = f"{table.source} has no column of numbers among {listing(table.columns)}"
+        if table.kind == "text":
+            problem += (
+                f", with cells cut at {table.separator!r}; if that is wrong, give --separator"
+            )
+        return problem
     how = "--columns, latitude first, and --metric haversine" if on_globe else "--columns"
     return f"{table.source} has numbers in {listing(numeric)}; name the coordinates with {how}"

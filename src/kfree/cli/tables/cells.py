@@ -36,10 +36,10 @@ class Notation:
 
     def parse(self, cell: Cell) -> list[float]:
         """The numbers in a cell: none if it is empty, two for "lat, lon", many for a list."""
+        if isinstance(cell, list):
+            return [number for item in cell for number in self.parse(item) or [math.nan]]
         if isinstance(cell, str):
             numbers = self._parse_text(cell.translate(_TYPOGRAPHY).strip())
-        elif isinstance(cell, list):
-            numbers = [number for item in cell for number in self.parse(item)]
         elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
             numbers = [] if math.isnan(cell) else [float(cell)]
         else:
@@ -64,7 +64,7 @@ class Notation:
         return None
 
     def _parse_text(self, text: str) -> list[float] | None:
-        if text.casefold() in _NO_VALUE:
+        if text.casefold() in _NO_VALUE or not text.strip("-"):  # or the rule below a header
             return []
         if (number := self._parse_one(text)) is not None:
             return [number]
@@ -89,6 +89,9 @@ class Notation:
         return float(text.replace(grouped["gap"], "").replace(",", "."))
 
 
+_ANY_NOTATION = Notation(stated=True)  # being stated, it refuses no number as ambiguous
+
+
 def guess_notation(rows: Iterable[Row], separator: str) -> Notation:
     """The decimal mark of most of the numbers that leave no doubt about theirs."""
     sure: Counter[str] = Counter()
@@ -105,7 +108,7 @@ def guess_notation(rows: Iterable[Row], separator: str) -> Notation:
 def count_numbers(cell: Cell) -> int | None:
     """How many numbers a cell holds under any notation: 0 if it is empty, None if it is text."""
     try:
-        return len(Notation(stated=True).parse(cell))
+        return len(_ANY_NOTATION.parse(cell))
     except ValueError:
         return None
 

@@ -3,18 +3,27 @@
 import datetime
 import io
 import math
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import BinaryIO
 
 import xlsxwriter
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from kfree.cli.tables.cells import Cell, Row, count_numbers
 from kfree.cli.tables.names import key
 from kfree.cli.tables.sheet import ReadOptions, Sheet
-from kfree.cli.tables.table import Labels, Table, progress_bar, take_sample
+from kfree.cli.tables.table import BATCH_ROWS, Labels, Table, progress_bar
 
+STANDARD_ERROR = 2  # the descriptor, as Rust knows nothing of sys.stderr
 MAX_EXACT_INTEGER = 10**15  # Excel keeps 15 digits
 FIRST_YEAR = 1901  # Excel's calendar is wrong in 1900, and has nothing earlier
 DATE_FORMATS = {
@@ -32,17 +41,11 @@ class ExcelTable(Sheet):
     kind = "workbook"
 
     def __init__(self, file: BinaryIO, source: str, options: ReadOptions) -> None:
-        try:
-            with CalamineWorkbook.from_filelike(file) as book:
-                name = _choose_sheet(book, source, options.sheet)
-                self._rows = _read_sheet(book, name)
-        except BaseException as error:
-            # Some damage makes calamine panic, which arrives as a class that cannot be imported.
-            is_panic = type(error).__name__ == "PanicException"
-            if not (is_panic or isinstance(error, CalamineError | OSError)):
-                raise
-            raise ValueError(f"{source} cannot be read as a workbook: {error}") from None
-        super().__init__(f"{source}, sheet {name!r}", options)
+        with _refusing_damage(source), CalamineWorkbook.from_filelike(file) as book:
+            sheet = _choose_sheet(book, source, options.sheet)
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        self._rows = [list(map(_as_shown, row)) for row in rows]
+        super().__init__(f"{source}, sheet {sheet.name!r}", options)
 
     def all_rows(self) -> Iterator[Row]:
         return iter(self._rows)
@@ -51,29 +54,41 @@ class ExcelTable(Sheet):
         return super().place(len(self.head) + row)
 
 
-def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None) -> str:
-    names = book.sheet_names
-    if wanted is not None:
-        chosen = [name for name in names if key(name) == key(wanted)]
-        chosen = chosen or [name for number, name in enumerate(names, 1) if str(number) == wanted]
+@contextmanager
+def _refusing_damage(source: str) -> Iterator[None]:
+    """Some damage makes calamine panic: Rust prints a report, and raises a class with no module."""
+    standard_error = os.dup(STANDARD_ERROR)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), STANDARD_ERROR)
+        yield
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, CalamineError | OSError)):
+            raise
+        raise ValueError(f"{source} cannot be read as a workbook: {error}") from None
+    finally:
+        os.dup2(standard_error, STANDARD_ERROR)
+        os.close(standard_error)
+
+
+def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None) -> CalamineSheet:
+    if wanted is None:
+        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     else:
-        chosen = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if len(chosen) > 1:
-            chosen = [name for name in chosen if _has_numbers(book, name)]
-    if len(chosen) != 1:
-        listing = ", ".join(map(repr, names))
+        names = [name for name in book.sheet_names if key(name) == key(wanted)]
+        names = names or [name for at, name in enumerate(book.sheet_names, 1) if str(at) == wanted]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    if len(sheets) > 1:
+        sheets = list(filter(_has_numbers, sheets))
+    if len(sheets) != 1:
+        listing = ", ".join(map(repr, book.sheet_names))
         raise ValueError(f"{source} has the sheets {listing}; choose one with --sheet")
-    return chosen[0]
+    return sheets[0]
 
 
-def _has_numbers(book: CalamineWorkbook, name: str) -> bool:
-    return any(count_numbers(cell) for row in take_sample(_read_sheet(book, name)) for cell in row)
-
-
-def _read_sheet(book: CalamineWorkbook, name: str) -> list[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    return [list(map(_as_shown, row)) for row in rows]
+def _has_numbers(sheet: CalamineSheet) -> bool:
+    return any(count_numbers(cell) for row in sheet.to_python(nrows=BATCH_ROWS) for cell in row)
 
 
 def _as_shown(cell: Cell) -> Cell:

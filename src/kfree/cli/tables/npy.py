@@ -25,6 +25,9 @@ class ArrayTable(Table):
             raise ValueError(
                 f"{source} holds {array.dtype} in the shape {array.shape}, not rows of real numbers"
             )
+        if array.dtype.itemsize > 8:  # a long double, which neither Python nor the engine has
+            with np.errstate(over="ignore"):
+                array = array.astype(np.float64)
         self._array = array[:, None] if array.ndim == 1 else array
         super().__init__(source, [name_columns([""] * self._array.shape[1])])
         self.columns = [Column(index, name, 1) for index, name in enumerate(self.names)]
@@ -40,5 +43,8 @@ class ArrayTable(Table):
 
 def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
     """Write a table that holds only numbers. A row with no cluster gets -1."""
-    values = table.numbers(table.columns)
+    try:
+        values = table.numbers(table.columns)
+    except ValueError as error:
+        raise ValueError(f"{error}, and a .npy file holds only numbers") from None
     np.save(file, values if labels is None else np.column_stack([values, labels]))

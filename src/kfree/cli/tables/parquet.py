@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import date, datetime, time
 from typing import BinaryIO
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from kfree.cli.tables.cells import Cell, Row, is_blank
 from kfree.cli.tables.names import unique_names
-from kfree.cli.tables.table import BATCH_ROWS, Column, Floats, Labels, Table
+from kfree.cli.tables.table import Column, Floats, Labels, Table, batch_size
 
 
 class ParquetTable(Table):
@@ -27,7 +28,7 @@ class ParquetTable(Table):
         super().__init__(source, [self.arrow.column_names])
 
     def rows(self) -> Iterator[Row]:
-        for batch in self.arrow.to_batches(BATCH_ROWS):
+        for batch in self.arrow.to_batches(batch_size(self.arrow.num_columns)):
             yield from zip(*map(_cells, batch.columns), strict=True)
 
     def numbers(self, columns: Sequence[Column]) -> Floats:
@@ -77,6 +78,8 @@ def _as_arrow(cells: list[Cell]) -> pa.Array:
     """A column has one type, so a mixed one becomes text."""
     cells = [None if cell == "" else cell for cell in cells]
     kinds = {type(cell) for cell in cells if cell is not None}
-    if len(kinds) > 1 and kinds != {int, float}:
+    if kinds == {date, datetime}:  # calamine gives a midnight as a date
+        cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
+    elif len(kinds) > 1 and kinds != {int, float}:
         cells = [cell if cell is None else str(cell) for cell in cells]
     return pa.array(cells)

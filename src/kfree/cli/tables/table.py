@@ -125,7 +125,7 @@ class Table(ABC):
         """The numbers of some of the table's rows, from the one numbered `first` on."""
         indices = [column.index for column in columns]
         n_values = sum(column.n_values for column in columns)
-        while batch := list(islice(rows, _batch_size(len(self.names)))):
+        while batch := list(islice(rows, batch_size(len(self.names)))):
             block = self.notation.parse_all([row[i] for i in indices for row in batch])
             if block is not None and len(block) == len(batch) * n_values:
                 block = block.reshape(n_values, -1).T
@@ -174,10 +174,12 @@ def take_sample(rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         sample.append(row)
         n_filled += not is_blank(row)
-        if n_filled >= _batch_size(len(row) or 1):
+        width = sum(len(cell) if isinstance(cell, list) else 1 for cell in row)
+        if n_filled >= batch_size(width):
             break
     return sample
 
 
-def _batch_size(width: int) -> int:
-    return min(max(BATCH_CELLS // width, MIN_BATCH_ROWS), BATCH_ROWS)
+def batch_size(width: int) -> int:
+    """How many rows of so many values to work on at once."""
+    return min(max(BATCH_CELLS // (width or 1), MIN_BATCH_ROWS), BATCH_ROWS)

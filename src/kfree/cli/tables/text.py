@@ -121,9 +121,8 @@ class TextTable(Sheet):
         try:
             yield from self._dialect.records(lines)
         except OpenQuoteError as error:
-            raise ValueError(
-                f"{self.source}, line {n_above + error.line}: a quote opens a cell and never ends it"
-            ) from None
+            place = f"{self.source}, line {n_above + error.line}"
+            raise ValueError(f"{place}: a quote opens a cell and never ends it") from None
 
     def _n_lines_above(self, row: int) -> int:
         above = islice(self._records(self.lines(), 0), len(self.head) + row)
