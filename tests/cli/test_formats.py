@@ -71,7 +71,7 @@ def test_an_old_workbook(command):
 def test_a_workbook_that_makes_calamine_panic_gets_one_line(command):
     save_old_workbook("in.xls")
     data = bytearray(Path("in.xls").read_bytes())
-    data[data.index(b"Stops") + len("Stops") + 2] = 0  # the length of the next record
+    data[data.index(b"008") - 3] = 0  # the length of that text
     assert "in.csv cannot be read as a workbook" in command.refusal("cluster in.csv -r 1", data)
 
 

@@ -11,9 +11,9 @@ from itertools import filterfalse, islice
 
 import clevercsv
 import numpy as np
-from numpy.typing import NDArray
 
 from kfree.cli.tables.cells import PLAIN_NUMBER
+from kfree.cli.tables.table import Floats
 
 SEPARATORS = [",", ";", "\t", "|"]
 ONE_SPACE, TWO_SPACES = " ", "  "  # the least gap between aligned columns
@@ -63,7 +63,7 @@ class Dialect:
 
     def load(
         self, lines: Iterable[str], width: int, indices: Sequence[int], mark: str
-    ) -> NDArray[np.float64] | None:
+    ) -> Floats | None:
         """Some columns' numbers by NumPy's parser, which is several times as fast as `records`.
 
         None unless each line is a row of `width` cells, with plain numbers at the `indices`.

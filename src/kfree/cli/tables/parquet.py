@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
+from types import NoneType
 from typing import BinaryIO
 
 import numpy as np
@@ -65,10 +66,11 @@ def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
     if isinstance(table, ParquetTable):
         arrow, kept = table.arrow, np.arange(len(table.arrow))
     else:
-        rows = list(table.typed_rows())
-        kept = np.flatnonzero([not is_blank(row) for row in rows])
-        columns = [_as_arrow([rows[at][index] for at in kept]) for index in range(len(table.names))]
-        arrow = pa.table(columns, unique_names(table.names))
+        columns = table.typed_columns()
+        kept = np.flatnonzero([not is_blank(row) for row in zip(*columns, strict=True)])
+        if len(kept) < len(columns[0]):
+            columns = [[cells[at] for at in kept] for cells in columns]
+        arrow = pa.table(list(map(_as_arrow, columns)), unique_names(table.names))
     if labels is not None:
         arrow = arrow.append_column(table.label_name, pa.array(labels[kept], mask=labels[kept] < 0))
     pq.write_table(arrow, file)
@@ -76,8 +78,9 @@ def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
 
 def _as_arrow(cells: list[Cell]) -> pa.Array:
     """A column has one type, so a mixed one becomes text."""
-    cells = [None if cell == "" else cell for cell in cells]
-    kinds = {type(cell) for cell in cells if cell is not None}
+    if str in set(map(type, cells)):
+        cells = [None if cell == "" else cell for cell in cells]
+    kinds = set(map(type, cells)) - {NoneType}
     if kinds == {date, datetime}:  # calamine gives a midnight as a date
         cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
     elif len(kinds) > 1 and kinds != {int, float}:

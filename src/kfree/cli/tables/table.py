@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from kfree.cli.tables.cells import Notation, Row, count_numbers, is_blank
+from kfree.cli.tables.cells import Cell, Notation, Row, count_numbers, is_blank
 from kfree.cli.tables.names import name_columns, unique_names
 
 Floats = NDArray[np.floating[Any]]
@@ -60,9 +60,13 @@ class Table(ABC):
     def rows(self) -> Iterator[Row]:
         """The rows below the head, blank ones included, none shorter than `names`."""
 
-    def typed_rows(self) -> Iterator[Row]:
-        """The rows for a format that tells numbers from text."""
-        return self.rows()
+    def typed_columns(self) -> list[list[Cell]]:
+        """The cells of `rows` by column, for a format that tells numbers from text."""
+        columns: list[list[Cell]] = [[] for _ in self.names]
+        for batch in self._batched(self.rows()):
+            for column, cells in zip(columns, zip(*batch, strict=False), strict=False):
+                column += cells
+        return columns
 
     def place(self, row: int) -> str:
         """Where the user finds one of `rows`."""
@@ -105,7 +109,7 @@ class Table(ABC):
 
     def output(self, labels: Labels | None, typed: bool = False) -> Iterator[Row]:
         """The head and the rows, with one more column if there are labels."""
-        rows = self.typed_rows() if typed else self.rows()
+        rows = zip(*self.typed_columns(), strict=True) if typed else self.rows()
         if labels is None:
             yield from chain(self.head, rows)
             return
@@ -114,6 +118,10 @@ class Table(ABC):
             yield [*self.head[-1], self.label_name]
         for row, label in zip(rows, map(int, labels), strict=True):
             yield [*row[: len(self.names)], None if label < 0 else label]
+
+    def _batched(self, rows: Iterator[Row]) -> Iterator[list[Row]]:
+        while batch := list(islice(rows, batch_size(len(self.names)))):
+            yield batch
 
     def _blocks(self, columns: Sequence[Column]) -> Iterator[Floats]:
         """What `numbers` gives, some rows at a time."""
@@ -125,7 +133,7 @@ class Table(ABC):
         """The numbers of some of the table's rows, from the one numbered `first` on."""
         indices = [column.index for column in columns]
         n_values = sum(column.n_values for column in columns)
-        while batch := list(islice(rows, batch_size(len(self.names)))):
+        for batch in self._batched(rows):
             block = self.notation.parse_all([row[i] for i in indices for row in batch])
             if block is not None and len(block) == len(batch) * n_values:
                 block = block.reshape(n_values, -1).T

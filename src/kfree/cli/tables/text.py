@@ -69,14 +69,24 @@ class TextTable(Sheet):
     def place(self, row: int) -> str:
         return f"{self.source}, line {self._n_lines_above(row) + 1}"
 
-    def typed_rows(self) -> Iterator[Row]:
+    def typed_columns(self) -> list[list[Cell]]:
         """A column becomes numbers if kfree used it so, or if that changes no cell (as 007)."""
-        exact = set(range(len(self.names))) - self._read_as_numbers
-        for row in self.rows():
-            exact = {index for index in exact if self._is_exact(row[index])}
-        numeric = exact | self._read_as_numbers
-        for row in self.rows():
-            yield [self._value(cell) if i in numeric else cell for i, cell in enumerate(row)]
+        columns = super().typed_columns()
+        whole = {
+            index
+            for index, cells in enumerate(columns)
+            if all(map(_INTEGER.fullmatch, filter(None, cells)))
+        }
+        known = whole | self._read_as_numbers
+        numeric = [
+            Column(index, name, 1)
+            for index, name in enumerate(self.names)
+            if index in known or all(map(self._is_exact, filter(None, columns[index])))
+        ]
+        for column, values in zip(numeric, self.numbers(numeric).T if numeric else [], strict=True):
+            kind = int if column.index in whole else float
+            columns[column.index] = [None if math.isnan(x) else kind(x) for x in values.tolist()]
+        return columns
 
     def _blocks(self, columns: Sequence[Column]) -> Iterator[Floats]:
         """NumPy gets each chunk of lines first, and leaves those that are not plain."""
@@ -145,13 +155,7 @@ class TextTable(Sheet):
         return all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row).rstrip(",")) for row in self.sample)
 
     def _is_exact(self, cell: str) -> bool:
-        """Whether the cell is empty, or a number that would be spelled the same again."""
+        """Whether the cell is a number that would be spelled the same again."""
         if _FRACTION.fullmatch(cell):
             return repr(float(cell.replace(",", "."))).replace(".", self.notation.mark) == cell
-        return not cell or bool(_INTEGER.fullmatch(cell))
-
-    def _value(self, cell: str) -> Cell:
-        if _INTEGER.fullmatch(cell):
-            return int(cell)
-        numbers = self.notation.parse(cell)
-        return numbers[0] if numbers else None
+        return bool(_INTEGER.fullmatch(cell))

@@ -69,6 +69,8 @@ def _spell(cell: Cell, mark: str) -> str:
     """A cell as text that no spreadsheet takes for a formula."""
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", mark)
+    if isinstance(cell, int):
+        return str(cell)
     text = "" if cell is None else str(cell)
     is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and count_numbers(text) is None
     return "'" + text if is_formula else text
