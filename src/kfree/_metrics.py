@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from kfree._checks import Floats, Integers, blocks, refuse_rows
-from kfree._core.base.rows import Rows
+from kfree._core.base.rows import NARROW, Rows
 from kfree._core.base.team import Team
 from kfree._core.prepare import embedding
 
 EARTH_RADIUS = 6_371_008.8  # metres
 
-NARROW = 8  # columns; narrower rows are copied into sorted order, wider ones read in place
 WHOLE_SPHERE = 2.000001  # a chord that no rounding exceeds
 ROUND_TRIP = 4e-15  # how far a unit vector may move on its way to degrees and back
 
@@ -27,9 +26,7 @@ class Metric:
 
     def embed(self, points: Floats, team: Team, index: Integers | None = None) -> Rows:
         """points[index] in Euclidean space."""
-        if points.shape[1] > NARROW:
-            return Rows(points, index=index)
-        return Rows(embedding.gathered(Rows(points, index=index), team))
+        return _laid_out(Rows(points, index=index), team)
 
     def chord(self, radius: float) -> float:
         """The Euclidean distance that surely keeps the radius."""
@@ -105,9 +102,7 @@ class Cosine(Metric):
         if not np.all((scales > 1e-140) & (scales < 1e140)):  # squares overflow or vanish
             _, exponents = np.frexp(np.abs(points).max(axis=1, keepdims=True))
             return self.embed(np.ldexp(points, -exponents), team, index)
-        if points.shape[1] > NARROW:
-            return Rows(points, index=index, scales=scales)
-        return Rows(embedding.gathered(Rows(points, index=index, scales=scales), team))
+        return _laid_out(Rows(points, index=index, scales=scales), team)
 
     def chord(self, radius: float) -> float:
         if radius >= 2:
@@ -122,6 +117,11 @@ class Cosine(Metric):
 
     def to_chords(self, distances: Floats) -> Floats:
         return np.asarray(np.sqrt(2 * distances))
+
+
+def _laid_out(rows: Rows, team: Team) -> Rows:
+    """Narrow rows are copied into their order; wide ones are read in place."""
+    return rows if rows.d > NARROW else Rows(embedding.gathered(rows, team))
 
 
 METRICS = {metric.name: metric for metric in (Metric(), Haversine(), Cosine())}

@@ -1,8 +1,13 @@
 cimport cython
 
-cdef enum:
+cpdef enum:
     NARROW = 8  # up to this many columns, plain loops beat a call to a vector kernel
+
+cdef enum:
     BATCH = 256  # rows that callers hand to `gaps2` at once
+
+cdef double DOUBT      # far more than the relative rounding of any distance
+cdef double UNDERFLOW  # the most that vanishing squares can take off a distance
 
 
 cdef double wide_gap2(const double* p, const double* q, int d) noexcept nogil

@@ -2,6 +2,8 @@ from typing import final
 
 from kfree._checks import Floats, Integers
 
+NARROW: int
+
 @final
 class Rows:
     @property

@@ -6,8 +6,10 @@ from libc.math cimport INFINITY
 
 from kfree._core.base.simd cimport Avx2, Avx512, Baseline, Lanes, isa, vectorized
 
+DOUBT, UNDERFLOW = 1e-9, 1e-150
+
 cdef enum:
-    SMALL_BATCH = 16   # where a search may stop early
+    SMALL_BATCH = 96   # numbers that a search reads before it looks whether it may stop
     PARTIAL_SUMS = 16  # fixed, so that every instruction set adds in the same order
 
 
@@ -85,7 +87,8 @@ cdef class Rows:
         cdef Farthest best = Farthest(-1, -1)
         cdef double far2[BATCH]
         cdef double most
-        cdef int i, size, start = 0, step = BATCH if enough2 == INFINITY else SMALL_BATCH
+        cdef int i, size, start = 0
+        cdef int step = BATCH if enough2 == INFINITY else min(16, 1 + SMALL_BATCH // self.d)
         while start < count and best.gap2 <= enough2:
             size = min(step, count - start)
             serve(self, GAPS2, rows + start, size, point, far2)

@@ -35,7 +35,7 @@ cdef class Tree:
         cdef int i, found = 0
         if here.children:
             for i in range(here.children, here.children + 2):
-                if least_gap2(self.box(i), point, self.d) <= reach2:
+                if self.d > PRUNED_COLUMNS or least_gap2(self.box(i), point, self.d) <= reach2:
                     self.within(point, reach2, out, i)
         else:
             for i in range(here.start, here.end):  # no branch: it would often be mispredicted

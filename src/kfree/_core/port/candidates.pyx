@@ -8,9 +8,9 @@ cimport cython
 from libc.math cimport sqrt
 from libcpp.algorithm cimport reverse, sort
 
-from kfree._core.base.rows cimport gap2, length2
+from kfree._core.base.rows cimport UNDERFLOW, gap2, length2
 from kfree._core.base.tree cimport Tree, keep_nearest
-from kfree._core.port.rule cimport UNDERFLOW, rounding
+from kfree._core.port.rule cimport rounding
 
 cdef enum:
     RECENT_LOOKUPS = 256

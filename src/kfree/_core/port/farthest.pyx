@@ -5,16 +5,13 @@ import numpy as np
 from libc.math cimport INFINITY, sqrt
 from libcpp.vector cimport vector
 
-from kfree._core.base.rows cimport BATCH
-from kfree._core.base.tree cimport Tree
+from kfree._core.base.rows cimport BATCH, DOUBT, UNDERFLOW
+from kfree._core.base.tree cimport PRUNED_COLUMNS, Tree
 from kfree._core.port.geometry cimport dis, dis2, reach
 
-cdef double DOUBT = 1e-9      # far more than the relative rounding of any distance
-cdef double UNDERFLOW = 1e-150  # below this, squared distances lose their precision
-
 cdef enum:
-    FEW_RIVALS = 128    # comparing all their pairs is cheaper than building a tree
-    TREE_COLUMNS = 12   # in more dimensions boxes prune nothing
+    FEW_RIVALS = 128  # comparing all their pairs is cheaper than building a tree
+    AT_ONCE = 32      # rivals that stay in the cache while they meet all the others
 
 
 def maxdis(Rows rows, Team team):
@@ -57,10 +54,14 @@ cdef int farthest_pair(Rows rows, const int* group, int count, const double* mea
     cdef double reach2 = rows.farthest(outer.data(), outer.size(), middle, INFINITY).gap2
     keep_outside(rows, outer.data(), outer.size(), middle, length - sqrt(reach2), rivals)
 
-    if rivals.size() > FEW_RIVALS and rows.d <= TREE_COLUMNS:
+    cdef vector[double] longest2 = vector[double](rivals.size())
+    if rivals.size() > FEW_RIVALS and rows.d <= PRUNED_COLUMNS:
         with gil:
-            return search_with_tree(rows, rivals, length, out, team, worker)
-    return search(rows, rivals, length, None, out, team, worker)
+            measure_by_tree(rows, rivals, length * length, longest2.data(), team, worker)
+    else:
+        measure_all_pairs(rows, rivals, length * length, longest2.data(), team, worker)
+    out[0] = first_longest(rows, rivals, longest2.data(), spare.data())
+    return 0
 
 
 cdef int keep_outside(Rows rows, const int* group, int count, const double* point, double least,
@@ -80,40 +81,52 @@ cdef int keep_outside(Rows rows, const int* group, int count, const double* poin
     return 0
 
 
-cdef int search_with_tree(Rows rows, vector[int]& rivals, double length, Pair* out, Team team,
-                          int worker) except -1:
+# Both ways to measure give, for each rival, the longest pair that it starts. Where that is shorter
+# than a pair already seen, any value up to the latter's will do.
+
+cdef int measure_by_tree(Rows rows, vector[int]& rivals, double best2, double* longest2, Team team,
+                         int worker) except -1:
     cdef Tree tree = Tree(rows.d)
     cdef vector[double] spare = vector[double](rows.d)
-    cdef int row
+    cdef size_t i
     with nogil:
-        for row in rivals:
-            tree.add(row, rows.at(row, spare.data()))
+        for i in range(rivals.size()):
+            tree.add(rivals[i], rows.at(rivals[i], spare.data()))
         tree.build()
-        return search(rows, rivals, length, tree, out, team, worker)
-
-
-cdef int search(Rows rows, vector[int]& rivals, double length, Tree tree, Pair* out, Team team,
-                int worker) except -1 nogil:
-    """Find the first rival that ends a farthest pair, then its first partner."""
-    cdef vector[double] spare = vector[double](2 * rows.d)
-    cdef double best2 = length * length, best = sqrt(best2)
-    cdef const double* p
-    cdef size_t i, j
-    for i in range(rivals.size()):
-        p = rows.at(rivals[i], &spare[0])
-        if tree is not None:
-            best2 = tree.farthest(p, best2)
-        else:
-            for j in range(i + 1, rivals.size()):
-                if rows.gap2(rivals[j], p) >= best2 * (1 - DOUBT) - UNDERFLOW * UNDERFLOW:
-                    best2 = max(best2, dis2(p, rows.at(rivals[j], &spare[rows.d]), rows.d))
-        if sqrt(best2) > best:  # the original compares roots, and two squares may share one
-            best, out.first = sqrt(best2), rivals[i]
-        team.poll(worker, rivals.size())
-
-    p = rows.at(out.first, &spare[0])
-    for j in range(rivals.size()):
-        if dis(p, rows.at(rivals[j], &spare[rows.d]), rows.d) == best:
-            out.second = rivals[j]
-            break
+        for i in range(rivals.size()):
+            longest2[i] = best2 = tree.farthest(rows.at(rivals[i], spare.data()), best2)
+            team.poll(worker, rivals.size())
     return 0
+
+
+cdef int measure_all_pairs(Rows rows, vector[int]& rivals, double best2, double* longest2,
+                           Team team, int worker) except -1 nogil:
+    cdef vector[double] spare = vector[double](2 * rows.d)
+    cdef double rough2[AT_ONCE]
+    cdef double exact2
+    cdef const double* q
+    cdef Py_ssize_t i, j, size, start = 0, count = rivals.size()
+    while start < count:
+        for j in range(start + 1, count):
+            q, size = rows.at(rivals[j], &spare[0]), min(<Py_ssize_t>AT_ONCE, j - start)
+            rows.gaps2(&rivals[start], size, q, rough2)
+            for i in range(start, start + size):
+                if rough2[i - start] >= best2 * (1 - DOUBT) - UNDERFLOW * UNDERFLOW:
+                    exact2 = dis2(rows.at(rivals[i], &spare[rows.d]), q, rows.d)
+                    longest2[i], best2 = max(longest2[i], exact2), max(best2, exact2)
+            team.poll(worker, size * rows.d)
+        start += AT_ONCE
+    return 0
+
+
+cdef Pair first_longest(Rows rows, vector[int]& rivals, const double* longest2,
+                        double* spare) noexcept nogil:
+    """The original compares roots, and two squares may share one."""
+    cdef size_t i, first = 0, second = 0
+    for i in range(rivals.size()):
+        if sqrt(longest2[i]) > sqrt(longest2[first]):
+            first = i
+    cdef const double* p = rows.at(rivals[first], spare)
+    while dis(p, rows.at(rivals[second], spare + rows.d), rows.d) != sqrt(longest2[first]):
+        second += 1
+    return Pair(rivals[first], rivals[second])

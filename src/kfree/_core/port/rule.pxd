@@ -1,9 +1,7 @@
 cimport cython
 from libc.float cimport DBL_EPSILON
 
-from kfree._core.base.rows cimport Rows
-
-cdef double UNDERFLOW
+from kfree._core.base.rows cimport DOUBT, Rows
 
 
 cdef inline double rounding(Py_ssize_t terms) noexcept nogil:
@@ -31,7 +29,12 @@ cdef class Rule:
 
     cdef double limit(self, double length) noexcept nogil
     cdef Bounds bounds(self, const double* mean, Py_ssize_t count) noexcept nogil
+    cdef Bounds bounds_at(self, double length, Py_ssize_t count) noexcept nogil
     cdef Bounds load_bounds(self, Py_ssize_t count) noexcept nogil
     cdef Extent measure(self, const int* group, int count, double* mean) noexcept nogil
     cdef int fits(self, const int* group, int count, double* mean, Extent* extent) except -1 nogil
     cdef int fits_exactly(self, const int* group, int count) except -1 nogil
+
+    cdef inline double diameter2(self) noexcept nogil:
+        """Rows with a larger squared distance never share a group."""
+        return 4 * self.radius * self.radius * (1 + DOUBT)

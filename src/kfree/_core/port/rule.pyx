@@ -5,11 +5,9 @@ from libc.math cimport INFINITY, sqrt
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
-from kfree._core.base.rows cimport length2
+from kfree._core.base.rows cimport UNDERFLOW, length2
 from kfree._core.port.geometry cimport reach
 from kfree._core.port.measure cimport SHORTEST_MEAN, distance, find_centre
-
-UNDERFLOW = 1e-155  # the most that vanishing squares can take off a distance
 
 
 @cython.final
@@ -32,8 +30,10 @@ cdef class Rule:
 
     cdef Bounds bounds(self, const double* mean, Py_ssize_t count) noexcept nogil:
         """The limit, give or take all that rounding can do to a mean of so many rows."""
-        cdef double length = sqrt(length2(mean, self.rows.d)), limit = self.limit(length)
-        cdef double doubt = rounding(count + self.rows.d)
+        return self.bounds_at(sqrt(length2(mean, self.rows.d)), count)
+
+    cdef Bounds bounds_at(self, double length, Py_ssize_t count) noexcept nogil:
+        cdef double limit = self.limit(length), doubt = rounding(count + self.rows.d)
         if self.sphere and length < 2 * SHORTEST_MEAN:
             return Bounds(-1, INFINITY)
         return Bounds(limit * (1 - doubt) - length * doubt - UNDERFLOW,

@@ -5,7 +5,7 @@ import numpy as np
 cimport cython
 from libcpp.vector cimport vector
 
-from kfree._core.base.rows cimport BATCH, Rows
+from kfree._core.base.rows cimport BATCH, DOUBT, Rows
 from kfree._core.base.team cimport Job, Team
 from kfree._core.port.cuts cimport recut, sample_is_too_wide
 from kfree._core.port.farthest cimport Pair, far_pair, farthest_pair
@@ -16,8 +16,6 @@ cdef enum:
     TASKS = 16        # the rows are cut into at least so many parts before threads go separate ways
     SMALL_TASK = 256  # rows
     MAX_DEPTH = 64    # where `cluster` stops peeling off a few rows at a time, and halves
-
-cdef double DOUBT = 1e-9  # squared distances that differ by more have different roots
 
 
 cdef struct Span:  # a group, as a part of Splitter.order

@@ -13,7 +13,7 @@ def join_blobs(Groups groups, const int[:, ::1] lists):
     linked if their first members are within two radii, as all members of a group are.
     """
     cdef int g, h, i, k = groups.count(), d = groups.d
-    cdef double diameter2 = 4 * groups.rule.radius * groups.rule.radius * (1 + 1e-9)
+    cdef double diameter2 = groups.rule.diameter2()
     cdef vector[int] roots = vector[int](k), next_piece = vector[int](k, -1), members
     cdef vector[double] spare = vector[double](d)
     cdef const double* first

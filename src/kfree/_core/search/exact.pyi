@@ -1,4 +1,6 @@
 from kfree._checks import Integers
 from kfree._core.port.rule import Rule
 
+MOST_ROWS: int
+
 def fewest(rule: Rule) -> Integers: ...

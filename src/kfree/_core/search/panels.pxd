@@ -1,7 +1,67 @@
 # A panel is sixteen points in float32, one to a lane: d lines of coordinates, then a line of half
-# their squared lengths.
+# their squared lengths. Coordinates count from a nearby origin, which leaves float32 its precision.
 
-from kfree._core.base.simd cimport LANES, Avx512, Lanes, Line
+from cython cimport floating
+
+from kfree._core.base.rows cimport Rows
+from kfree._core.base.simd cimport LANES, Avx512, Lanes, Line, floats
+
+
+cdef struct Frame:  # a point x is held as (x - origin) * scale
+    const double* origin
+    double scale
+
+
+cdef inline void seat_rows(Rows rows, const int* chosen, Py_ssize_t count, Frame frame,
+                           Line* panel, Py_ssize_t d) noexcept nogil:
+    """The first sixteen of the chosen rows. If there are fewer, the last fills the other lanes."""
+    cdef Py_ssize_t starts[LANES]
+    cdef double factors[LANES]
+    cdef Py_ssize_t lane, row
+    for lane in range(LANES):
+        row = chosen[min(lane, count - 1)]
+        starts[lane] = (rows.index[row] if rows.index else row) * d
+        factors[lane] = rows.scales[row] if rows.scales else 1
+    if rows.singles:
+        seat(rows.singles, starts, factors, frame, panel, d)
+    else:
+        seat(rows.doubles, starts, factors, frame, panel, d)
+
+
+cdef inline void seat(const floating* data, const Py_ssize_t* starts, const double* factors,
+                      Frame frame, Line* panel, Py_ssize_t d) noexcept nogil:
+    """Lane l gets the point at data + starts[l], times factors[l]."""
+    cdef Py_ssize_t lane, j, square, squares = d // LANES
+    cdef const floating* x
+    cdef const double* origin
+    cdef Line part
+    for lane in range(LANES):  # sixteen columns at a time go in as lines, and are then turned
+        for square in range(squares):
+            x, origin = data + starts[lane] + square * LANES, frame.origin + square * LANES
+            for j in range(LANES):
+                part.lane[j] = <float>((x[j] * factors[lane] - origin[j]) * frame.scale)
+            panel[square * LANES + lane] = part
+    for square in range(squares):
+        transpose(panel + square * LANES)
+    for j in range(squares * LANES, d):
+        for lane in range(LANES):
+            panel[j].lane[lane] = <float>(frame.scale * (
+                data[starts[lane] + j] * factors[lane] - frame.origin[j]))
+
+
+cdef inline void transpose(Line* square) noexcept nogil:
+    """Four perfect shuffles, which compilers turn into vector instructions."""
+    cdef Line spare[LANES]
+    cdef int _twice
+    for _twice in range(2):
+        shuffle(floats(square), floats(spare))
+        shuffle(floats(spare), floats(square))
+
+
+cdef inline void shuffle(const float* deck, float* out) noexcept nogil:
+    cdef Py_ssize_t i, half = LANES * LANES // 2
+    for i in range(half):
+        out[2 * i], out[2 * i + 1] = deck[i], deck[half + i]
 
 
 cdef inline void set_lengths(Lanes* _, Line* panel, int d) noexcept nogil:

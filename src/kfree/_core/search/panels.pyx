@@ -6,8 +6,8 @@ cimport cython
 from libc.math cimport INFINITY, sqrt
 from libcpp.vector cimport vector
 
-from kfree._core.base.rows cimport gap2
-from kfree._core.base.simd cimport Avx2, Baseline, isa, lowest_bit, vectorized
+from kfree._core.base.rows cimport Rows, gap2
+from kfree._core.base.simd cimport Avx2, Baseline, filled, isa, loaded, lowest_bit, vectorized
 from kfree._core.base.team cimport Job, Team, chunks
 from kfree._core.base.tree cimport Found, keep_nearest
 
@@ -24,7 +24,7 @@ cdef class Nearest(Job):
     `unit` is a length of the order of the distances that matter. No point meets itself.
     """
 
-    cdef const double[:, ::1] points, others
+    cdef Rows points, others
     cdef bint same
     cdef Team team
     cdef int width
@@ -37,7 +37,7 @@ cdef class Nearest(Job):
     cdef const int[:, ::1] meetings
 
     def __init__(self, points, others, int width, double reach, double unit, Team team):
-        self.points, self.others, self.same = points, others, points is others
+        self.points, self.others, self.same = Rows(points), Rows(others), points is others
         self.width, self.team, self.scale = width, team, 1 / unit
         self.limit = min(reach / unit, FAR) ** 2 / 2
         self.kept.resize(len(points) * width)
@@ -63,14 +63,15 @@ cdef class Nearest(Job):
         return np.asarray(lists)
 
     cdef int run(self, Py_ssize_t task, int worker) except -1 nogil:
-        cdef int d = self.points.shape[1], first = self.meetings[task, 2]
+        cdef int d = self.points.d, first = self.meetings[task, 2]
         cdef Meeting meeting
         meeting.n_hosts = self.meetings[task, 1] - self.meetings[task, 0]
         meeting.hosts = &self.hosts[self.meetings[task, 0]]
         cdef vector[Line] panels = vector[Line]((chunks(meeting.n_hosts, LANES) + 1) * (d + 1))
         cdef vector[float] limits = vector[float](chunks(meeting.n_hosts, LANES) * LANES, -INFINITY)
         meeting.panels, meeting.limits = panels.data(), limits.data()
-        meeting.origin, meeting.seated = self.central(meeting.hosts, meeting.n_hosts), False
+        meeting.frame = Frame(self.central(meeting.hosts, meeting.n_hosts), self.scale)
+        meeting.seated = False
 
         # Start among the hosts, where the nearest tend to be, so that few are kept and dropped.
         cdef int step, at, count = chunks(self.meetings[task, 3] - first, LANES)
@@ -87,13 +88,13 @@ cdef class Nearest(Job):
         """A host that is no outlier. As the origin, it leaves float32 its precision."""
         cdef const double* sample[CENTRAL_OF]
         cdef double total, least = INFINITY
-        cdef int i, j, best = 0
+        cdef Py_ssize_t i, j, best = 0, d = self.points.d
         for i in range(CENTRAL_OF):
-            sample[i] = &self.points[hosts[i * count // CENTRAL_OF], 0]
+            sample[i] = self.points.doubles + hosts[i * count // CENTRAL_OF] * d
         for i in range(CENTRAL_OF):
             total = 0
             for j in range(CENTRAL_OF):
-                total += sqrt(gap2(sample[i], sample[j], self.points.shape[1]))
+                total += sqrt(gap2(sample[i], sample[j], d))
             if total < least:
                 least, best = total, i
         return sample[best]
@@ -103,27 +104,26 @@ cdef struct Meeting:
     const int* hosts
     const int* guests  # one panel of them
     int n_hosts, n_guests
-    const double* origin
+    Frame frame
     bint seated
     Line* panels       # the guests', then the hosts'
     float* limits      # for each host, how near a guest must be to be kept
 
 
 cdef inline int greet(Lanes* _, void* job, Meeting* m) noexcept nogil:
-    cdef int d = (<Nearest>job).points.shape[1], p, q, lane, n_panels = chunks(m.n_hosts, LANES)
+    cdef int d = (<Nearest>job).points.d, p, q, lane, n_panels = chunks(m.n_hosts, LANES)
     cdef Line gaps[LANES]
     cdef Lanes row, limit
     cdef unsigned hits
     if not m.seated:
         for p in range(n_panels):
-            seat(_, &(<Nearest>job).points[0, 0], m.hosts + p * LANES, m.n_hosts - p * LANES, d,
-                 m.origin, (<Nearest>job).scale, m.panels + (p + 1) * (d + 1))
+            seat_clamped(_, (<Nearest>job).points, m.hosts + p * LANES, m.n_hosts - p * LANES,
+                         m.frame, m.panels + (p + 1) * (d + 1))
         for q in range(m.n_hosts):
             m.limits[q] = limit_of(<Nearest>job, m.hosts[q])
         m.seated = True
 
-    seat(_, &(<Nearest>job).others[0, 0], m.guests, m.n_guests, d, m.origin, (<Nearest>job).scale,
-         m.panels)
+    seat_clamped(_, (<Nearest>job).others, m.guests, m.n_guests, m.frame, m.panels)
     for p in range(n_panels):
         half_gaps2(_, m.panels + (p + 1) * (d + 1), m.panels, d, gaps)
         for q in range(LANES):
@@ -138,21 +138,13 @@ cdef inline int greet(Lanes* _, void* job, Meeting* m) noexcept nogil:
     return 0
 
 
-cdef inline void seat(Lanes* _, const double* points, const int* chosen, int count, Py_ssize_t d,
-                      const double* origin, double scale, Line* panel) noexcept nogil:
-    cdef Py_ssize_t lane, j
-    cdef const double* point
-    cdef Lanes column, low, high
-    for lane in range(min(count, <int>LANES)):
-        point = points + chosen[lane] * d
-        for j in range(d):
-            panel[j].lane[lane] = <float>((point[j] - origin[j]) * scale)
-    low.fill(-FAR)
-    high.fill(FAR)
-    for j in range(d):
-        column.load(panel[j].lane)
-        column.max(low).min(high).store(panel[j].lane)
-    set_lengths(_, panel, d)
+cdef inline void seat_clamped(Lanes* _, Rows rows, const int* chosen, int count, Frame frame,
+                              Line* panel) noexcept nogil:
+    cdef int j
+    seat_rows(rows, chosen, count, frame, panel, rows.d)
+    for j in range(rows.d):
+        loaded(_, &panel[j]).max(filled(_, -FAR)).min(filled(_, FAR)).store(panel[j].lane)
+    set_lengths(_, panel, rows.d)
 
 
 cdef inline float keep(Nearest self, Py_ssize_t i, Found other) noexcept nogil:

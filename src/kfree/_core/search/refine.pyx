@@ -4,9 +4,10 @@ cimport cython
 from libc.math cimport INFINITY, sqrt
 from libcpp.vector cimport vector
 
+from kfree._core.base.rows cimport DOUBT
 from kfree._core.port.groups cimport Groups
 from kfree._core.search.repair cimport Excess, evict, measure, reopen, sweep
-from kfree._core.search.scene cimport MOST_SLOTS, Scene, slot_of
+from kfree._core.search.scene cimport Scene, slot_of
 from kfree._core.search.waves cimport Waves
 from kfree._core.search.window cimport Window
 
@@ -15,7 +16,7 @@ cdef enum:
     ROWS_FOR_ANY = 1 << 14  # or else every speck around a huge group would search all of it
     ROWS_PER_MEMBER = 64
     REOPENED_PATIENCE = 8   # with its group back, a scene is valid soon or not at all
-    LARGE_GROUP = 16
+    LARGE_GROUP = 16        # members; see `repair`
 
 cdef float CLEAR_OF_THE_EDGE = 0.9999  # after float64 has disagreed with float32
 
@@ -29,7 +30,7 @@ def refine(Groups groups, const int[:, ::1] lists, int width, int patience, doub
     hope      or once the excess is too large for the sweeps spent.
     relocate  A group that cannot be spared moves to where it was missed most, which makes room.
     """
-    cdef Refiner refiner = Refiner(groups, lists, min(width, MOST_SLOTS - 1))
+    cdef Refiner refiner = Refiner(groups, lists, width)
     refiner.most_rows = MOST_NUMBERS // (groups.d + 4)
     refiner.rows_for_any, refiner.rows_per_member = ROWS_FOR_ANY, ROWS_PER_MEMBER
     refiner.patience, refiner.hope, refiner.relocate = patience, hope, relocate
@@ -56,7 +57,7 @@ cdef class Refiner(Waves):
         cdef int slot
         for slot in range(count):
             load += self.groups.all[ids[slot]].mass
-        if load > (count - 1) * self.groups.rule.capacity * (1 + 1e-9):
+        if load > (count - 1) * self.groups.rule.capacity * (1 + DOUBT):
             return False
         window.load(ids, count)
         evict(scene)

@@ -5,13 +5,14 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
-from kfree._core.base.rows cimport gap2, length2
+from kfree._core.base.rows cimport DOUBT, gap2, length2
 from kfree._core.base.simd cimport (
-    LANES, Avx2, Avx512, Baseline, Lanes, Line, isa, lowest_bit, vectorized
+    LANES, Avx2, Avx512, Baseline, Lanes, Line, filled, isa, loaded, lowest_bit, vectorized
 )
 from kfree._core.base.team cimport chunks
 from kfree._core.port.groups cimport Group, Groups
 from kfree._core.port.rule cimport Bounds, Extent
+from kfree._core.search.panels cimport Frame, half_gaps2, seat, seat_rows, set_lengths
 from kfree._core.search.waves cimport Waves
 
 cdef enum:
@@ -22,9 +23,7 @@ cdef enum:
     OWN_SCANS = 16
     SHARED_NUMBERS = 1 << 22
 
-cdef double NEARER = 1 - 1e-9  # rounding must not move a row back and forth
-cdef double MARGIN = 1e-5      # for float32, in units of a group's reach
-cdef double FAR = 1e6          # a centre at that squared distance is nearer to no member
+cdef float MARGIN = 1e-5  # for float32, in units of a group's squared reach
 
 
 def tidy(Groups groups, const int[:, ::1] lists, int width):
@@ -45,30 +44,41 @@ cdef class Tidier(Waves):
 
     cdef int visit(self, const int* ids, int count, int worker) except -1 nogil:
         cdef int d = self.groups.d, g = ids[0], size = self.groups.size(g), i, h, row
+        if size == 1:
+            return 0
         cdef Py_ssize_t budget = (OWN_SCANS * <Py_ssize_t>size
                                   + SHARED_NUMBERS // d // self.groups.count())
         cdef vector[double] memory = vector[double](5 * d)
         cdef double* own = &memory[3 * d]
         cdef double* other = &memory[4 * d]
-        cdef vector[Line] panel = vector[Line](2 * (d + 1))
+        cdef vector[Line] panels = vector[Line](3 * (d + 1))
         cdef vector[uint32_t] nearer = vector[uint32_t](size)
         self.find_centre(g, own)
         vectorized(isa, screen[Baseline], screen[Avx2], screen[Avx512], <void*>self, ids, count,
-                   own, other, panel.data(), nearer.data())
+                   own, panels.data(), nearer.data())
         for i in reversed(range(size)):
             while nearer[i] and self.groups.size(g) > 1:
                 h, row = ids[1 + lowest_bit(nearer[i])], self.groups.all[g].members[i]
                 nearer[i] &= nearer[i] - 1
                 self.find_centre(h, other)
-                if (self.groups.rows.gap2(row, other) < self.groups.rows.gap2(row, own) * NEARER
-                        and self.move(g, i, h, &memory[0], &budget)):
+                if self.is_nearer(row, other, own) and self.move(g, i, h, &memory[0], &budget):
                     self.find_centre(g, own)
                     break
         return self.groups.team.poll(worker, <Py_ssize_t>size * d)
 
+    cdef inline bint is_nearer(self, int row, const double* to, const double* than) noexcept nogil:
+        """By more than rounding, which could move a row back and forth."""
+        return self.groups.rows.gap2(row, to) < self.groups.rows.gap2(row, than) * (1 - DOUBT)
+
+    cdef inline double to_centre(self, int g) noexcept nogil:
+        """What g's mean is multiplied by to give its centre."""
+        if not self.groups.rule.sphere:
+            return 1
+        return 1 / sqrt(length2(self.groups.mean(g), self.groups.d))
+
     cdef inline void find_centre(self, int g, double* centre) noexcept nogil:
         cdef const double* mean = self.groups.mean(g)
-        cdef double scale = 1 / sqrt(length2(mean, self.groups.d)) if self.groups.rule.sphere else 1
+        cdef double scale = self.to_centre(g)
         cdef int j
         for j in range(self.groups.d):
             centre[j] = mean[j] * scale
@@ -148,28 +158,37 @@ cdef class Tidier(Waves):
 
 
 cdef inline int screen(Lanes* _, void* self, const int* ids, int count, const double* own,
-                       double* spare, Line* panel, uint32_t* nearer) noexcept nogil:
+                       Line* panels, uint32_t* nearer) noexcept nogil:
     """Bit l of nearer[i]: in float32, member i may be nearer to the centre of ids[1 + l]."""
-    cdef Py_ssize_t i, j, d = (<Tidier>self).groups.d
+    cdef Py_ssize_t i, block, half, d = (<Tidier>self).groups.d
     cdef Group* group = &(<Tidier>self).groups.all[ids[0]]
-    cdef double scale = 1 / max(group.reach, 1e-300), far2
-    cdef const double* x
-    cdef int lane, half
-    cdef Lanes along, bisector, column
-    for lane in range(count - 1):
-        (<Tidier>self).find_centre(ids[1 + lane], spare)
-        far2 = gap2(spare, own, d) * scale * scale
-        if far2 < FAR:
-            for j in range(d):
-                panel[lane // LANES * (d + 1) + j].lane[lane % LANES] = (spare[j] - own[j]) * scale
-            panel[lane // LANES * (d + 1) + d].lane[lane % LANES] = far2 / 2 - MARGIN * sqrt(far2)
-    for i in range(<Py_ssize_t>group.members.size()):
-        x = (<Tidier>self).groups.rows.at(group.members[i], spare)
-        for half in range(chunks(count - 1, LANES)):
-            along.fill(0)
-            for j in range(d):
-                column.load(panel[half * (d + 1) + j].lane)
-                along = along + column * <float>((x[j] - own[j]) * scale)
-            bisector.load(panel[half * (d + 1) + d].lane)
-            nearer[i] |= bisector.below(along) << LANES * half
+    cdef Py_ssize_t size = group.members.size(), halves = chunks(count - 1, LANES)
+    cdef Frame frame = Frame(own, 1 / max(group.reach, 1e-300))
+    cdef Line* members = panels + 2 * (d + 1)
+    cdef Line gaps[LANES]
+    cdef uint32_t listed = ~0U >> (2 * LANES - (count - 1))
+    for half in range(halves):
+        seat_centres(<Tidier>self, ids + 1 + half * LANES, count - 1 - half * LANES, frame,
+                     panels + half * (d + 1))
+        set_lengths(_, panels + half * (d + 1), d)
+    for block in range(chunks(size, LANES)):
+        seat_rows((<Tidier>self).groups.rows, &group.members[block * LANES], size - block * LANES,
+                  frame, members, d)
+        set_lengths(_, members, d)
+        for half in range(halves):
+            half_gaps2(_, members, panels + half * (d + 1), d, gaps)
+            for i in range(min(<Py_ssize_t>LANES, size - block * LANES)):
+                nearer[block * LANES + i] |= listed & loaded(_, &gaps[i]).below(
+                    filled(_, members[d].lane[i] + MARGIN)) << LANES * half
     return 0
+
+
+cdef inline void seat_centres(Tidier self, const int* ids, int count, Frame frame,
+                              Line* panel) noexcept nogil:
+    cdef Py_ssize_t starts[LANES]
+    cdef double factors[LANES]
+    cdef int lane
+    for lane in range(LANES):
+        starts[lane] = <Py_ssize_t>ids[lane if lane < count else 0] * self.groups.d
+        factors[lane] = self.to_centre(ids[lane]) if lane < count else 0
+    seat(self.groups.mean(0), starts, factors, frame, panel, self.groups.d)

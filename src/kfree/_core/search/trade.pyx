@@ -6,6 +6,7 @@ from libcpp.algorithm cimport sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
+from kfree._core.base.rows cimport DOUBT
 from kfree._core.port.groups cimport Groups
 from kfree._core.port.rule cimport Extent
 from kfree._core.search.waves cimport Waves
@@ -15,8 +16,6 @@ cdef enum:
     LONGEST = 3  # groups in a ring; pairs alone get stuck about 5% higher in the sum of squares
     MOST_ROUNDS = 20
     NEGLIGIBLE = 100  # a round that trades less than one row in so many is the last
-
-cdef double NEARER = 1 - 1e-9  # rounding must not send rows round for ever
 
 ctypedef pair[double, int] Offer  # what a member loses by going to another group, and its position
 
@@ -64,7 +63,7 @@ cdef class Trader(Waves):
                 self.measure(members, market.ids[a], own)
             self.measure(members, market.ids[b], losses)
             for i in range(members.size()):
-                losses[0][i] -= own[0][i] * NEARER
+                losses[0][i] -= own[0][i] * (1 - DOUBT)  # or rounding sends rows round for ever
                 losses[0][i] *= self.groups.rows.mass(members[0][i])
                 least = min(least, losses[0][i])
             market.least[a][b] = least

@@ -10,9 +10,9 @@ import numpy as np
 from libcpp.algorithm cimport sort
 
 from kfree._core.base.team cimport chunks
+from kfree._core.search.scene cimport MOST_SLOTS
 
 cdef enum:
-    MOST_IDS = 64
     REGION = 1024      # groups with consecutive numbers, which splitting has left side by side
     LEAST_REGIONS = 8  # fewer would leave threads idle
     REVISITED_ROWS = 1 << 16  # of one group in `settle`: a huge one would creep on for ever
@@ -23,7 +23,7 @@ cdef class Waves(Job):
     """A window takes up to `width` others from the group's row of `lists`."""
 
     def __init__(self, Groups groups, const int[:, ::1] lists, int width):
-        self.groups, self.lists, self.width = groups, lists, min(width, MOST_IDS - 1)
+        self.groups, self.lists, self.width = groups, lists, min(width, MOST_SLOTS - 1)
         self.most_rows = self.rows_for_any = groups.rows.n
         self.last_wave.resize(groups.count())
 
@@ -85,7 +85,7 @@ cdef disturbed(Waves self, const int[::1] order, Py_ssize_t rounds):
 
 cdef int run_region(Waves self, int region, int worker) except -1 nogil:
     cdef vector[int] left
-    cdef int ids[MOST_IDS]
+    cdef int ids[MOST_SLOTS]
     cdef Py_ssize_t rows
     cdef int g, count
     for g in self.regions[region]:
@@ -102,7 +102,7 @@ cdef int run_region(Waves self, int region, int worker) except -1 nogil:
 
 cdef int run_waves(Waves self, vector[int]& order) except -1 nogil:
     cdef vector[int] waiting, still_waiting
-    cdef int ids[MOST_IDS]
+    cdef int ids[MOST_SLOTS]
     cdef Py_ssize_t rows
     cdef size_t place = 0
     cdef int g, i, count

@@ -17,7 +17,7 @@ cdef class Window:
     cdef vector[Line] points, tables
     cdef vector[float] vectors
 
-    cdef vector[double] spare, new_means
+    cdef vector[double] new_means
     cdef vector[vector[int]] new_members
 
     cdef int load(self, const int* ids, int count) except -1 nogil

@@ -5,9 +5,9 @@ from libc.math cimport frexp, ldexp, sqrt
 from libc.string cimport memset
 
 from kfree._core.base.rows cimport gap2, length2
-from kfree._core.base.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, isa, vectorized
+from kfree._core.base.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, filled, isa, vectorized
 from kfree._core.port.rule cimport Extent
-from kfree._core.search.panels cimport half_gaps2, set_lengths
+from kfree._core.search.panels cimport Frame, half_gaps2, seat_rows, set_lengths, transpose
 from kfree._core.search.scene cimport MOST_SLOTS, TABLED, Slot, SlotSet, only, shift, slot_of
 
 cdef enum:
@@ -31,7 +31,6 @@ ctypedef fused Item:
 cdef class Window:
     def __init__(self, Groups groups):
         self.groups = groups
-        self.spare.resize(groups.d)
         self.new_members.resize(MOST_SLOTS)
 
     cdef int load(self, const int* ids, int count) except -1 nogil:
@@ -119,69 +118,69 @@ cdef inline Item* at_least(vector[Item]& items, size_t count) except NULL nogil:
 
 cdef inline int fill(Lanes* _, void* window) noexcept nogil:
     cdef Scene* s = &(<Window>window).scene
-    cdef Py_ssize_t b, start = 0
-    cdef int slot
-    cdef Lanes ones
-    ones.fill(1)
-    for b in range(s.n_blocks):
-        s.blocks[b].homes = s.blocks[b].raised = 0
-        ones.store(s.blocks[b].weights.lane)
-    # Lanes without a point are in no slot, so that they never move.
-    b = s.n_blocks - 1
-    ones.store(s.blocks[b].masses.lane)
-    (ones * <float>-1).store(s.blocks[b].slots.lane)
-    memset(&s.points[b * (s.d + 1)], 0, (s.d + 1) * sizeof(Line))
-
-    for slot in range(s.n_slots):
-        if s.d == 2:
-            start = fill_slot(<Window>window, slot, start, 2)
-        elif s.d == 3:
-            start = fill_slot(<Window>window, slot, start, 3)
-        else:
-            start = fill_slot(<Window>window, slot, start, s.d)
+    if s.d == 2:
+        fill_blocks(_, <Window>window, 2)
+    elif s.d == 3:
+        fill_blocks(_, <Window>window, 3)
+    else:
+        fill_blocks(_, <Window>window, s.d)
     if s.tabled:
         fill_tables(_, s)
     return 0
 
 
-cdef inline Py_ssize_t fill_slot(Window self, int slot, Py_ssize_t start,
+cdef inline void fill_blocks(Lanes* _, Window self, Py_ssize_t d) noexcept nogil:
+    cdef Scene* s = &self.scene
+    cdef Frame frame = Frame(self.groups.mean(self.ids[0]), 1 / self.unit)
+    cdef Py_ssize_t b, start = 0
+    cdef int slot
+    for b in range(s.n_blocks):
+        seat_rows(self.groups.rows, &self.rows[b * LANES], s.n - b * LANES, frame,
+                  &s.points[b * (d + 1)], d)
+        s.blocks[b].homes = s.blocks[b].raised = 0
+        filled(_, 1).store(s.blocks[b].weights.lane)
+    # Lanes without a point are in no slot, so that they never move.
+    filled(_, 1).store(s.blocks[s.n_blocks - 1].masses.lane)
+    filled(_, -1).store(s.blocks[s.n_blocks - 1].slots.lane)
+    for slot in range(s.n_slots):
+        start = fill_slot(self, slot, start, frame, d)
+
+
+cdef inline Py_ssize_t fill_slot(Window self, int slot, Py_ssize_t start, Frame frame,
                                  Py_ssize_t d) noexcept nogil:
     cdef Scene* s = &self.scene
     cdef int g = self.ids[slot], count = self.groups.size(g)
-    cdef const double* origin = self.groups.mean(self.ids[0])
     cdef const double* mean = self.groups.mean(g)
-    cdef const double* x
-    cdef double scale = 1 / self.unit, spread = 0, total = 0
+    cdef double spread = 0, total = 0
     cdef Py_ssize_t i, j
-    cdef Line* panel
     cdef float mass
     for i in range(start, start + count):
-        x, panel = self.groups.rows.at(self.rows[i], &self.spare[0]), &s.points[(i >> 4) * (d + 1)]
         mass = max(self.groups.rows.mass(self.rows[i]) * self.mass_unit, LIGHTEST)
         total += mass
         s.blocks[i >> 4].masses.lane[i & 15], s.blocks[i >> 4].slots.lane[i & 15] = mass, slot
-        for j in range(d):
-            panel[j].lane[i & 15] = (x[j] - origin[j]) * scale
-        if self.groups.rows.masses and not s.tabled:  # with equal masses the pull starts at 0
-            for j in range(d):
-                s.pulls[slot * d + j] += <float>((x[j] - mean[j]) * scale)
     for i in range(start >> 4, (start + count + LANES - 1) >> 4):
         s.blocks[i].homes |= only(slot)
 
     cdef float price = count / max(total, 1e-3)  # one point too many starts at a cost near 1
-    if s.tabled:
+    if s.tabled:  # `fill_tables` brings the points in one by one
         s.slots[slot] = Slot(0, 0, 0, 0, 0, price)
-    else:
-        for j in range(d):
-            s.means[slot * d + j] = (mean[j] - origin[j]) * scale
-        if s.sphere:
-            spread = (1 - length2(mean, d)) * scale * scale * total
-        s.slots[slot] = Slot(count, total, count, spread, 0, price)
+        return start + count
+
+    cdef float* own = &s.means[slot * d]
+    for j in range(d):
+        own[j] = (mean[j] - frame.origin[j]) * frame.scale
+    if self.groups.rows.masses:  # with equal masses the pull starts at 0
+        for i in range(start, start + count):
+            for j in range(d):
+                s.pulls[slot * d + j] += s.points[(i >> 4) * (d + 1) + j].lane[i & 15] - own[j]
+    if s.sphere:
+        spread = (1 - length2(mean, d)) * frame.scale * frame.scale * total
+    s.slots[slot] = Slot(count, total, count, spread, 0, price)
     return start + count
 
 
 cdef inline void fill_tables(Lanes* _, Scene* s) noexcept nogil:
-    cdef Py_ssize_t b, c, i, j, n_blocks = s.n_blocks
+    cdef Py_ssize_t b, c, i, n_blocks = s.n_blocks
     cdef Line tile[LANES]
     cdef Line* panel
     for b in range(n_blocks):
@@ -191,7 +190,8 @@ cdef inline void fill_tables(Lanes* _, Scene* s) noexcept nogil:
             half_gaps2(_, panel, &s.points[c * (s.d + 1)], s.d, tile)
             for i in range(LANES):
                 s.half_gaps[(b * LANES + i) * n_blocks + c] = tile[i]
-                for j in range(LANES if c < b else 0):
-                    s.half_gaps[(c * LANES + j) * n_blocks + b].lane[i] = tile[i].lane[j]
+            transpose(tile)
+            for i in range(LANES):
+                s.half_gaps[(c * LANES + i) * n_blocks + b] = tile[i]
     for i in range(s.n):
         shift(_, s, i, slot_of(s, i), 1, TABLED)
