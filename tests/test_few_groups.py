@@ -9,7 +9,7 @@ import shapes
 from contract import checked_cluster, partition
 
 
-def true_minimum(points, radius):
+def true_minimum(points, radius, metric="euclidean", weights=None, capacity=None):
     """The fewest groups of any partition, by trying them all, one group more at a time.
 
     Part of a valid group need not be valid, so this is a partition and not a cover.
@@ -17,8 +17,10 @@ def true_minimum(points, radius):
     n = len(points)
     subsets = np.arange(1, 2**n)
     member = (subsets[:, None] >> np.arange(n)) & 1
-    means = member @ points / member.sum(axis=1, keepdims=True)
-    valid = subsets[(cdist(means, points) * member).max(axis=1) <= radius]
+    masses = member * (1 if weights is None else weights)
+    loads = masses.sum(axis=1)
+    reaches = (cdist(masses @ points / loads[:, None], points, metric) * member).max(axis=1)
+    valid = subsets[(reaches <= radius) & (loads <= (capacity or np.inf))]
     placed, count = np.array([0]), 0
     while placed[-1] != 2**n - 1:
         taken = placed[:, None]
@@ -45,6 +47,19 @@ def test_the_default_finds_the_true_minimum_on_14_points():
     assert np.mean(np.equal(excess, 0)) >= 0.99
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("d", [3, 40])
+def test_the_minimum_is_true_under_every_option(metric, d):
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        points = shapes.shell(rng, 10, d)
+        radius = rng.uniform(0.3, 0.7) * np.median(cdist(points, points, metric))
+        weights, capacity = rng.uniform(0.1, 2, 10), [None, 3.5][seed % 2]
+        terms = {"metric": metric, "weights": weights, "capacity": capacity}
+        found = checked_cluster(points, radius, **terms).n_clusters
+        assert found == true_minimum(points, radius, **terms)
+
+
 @pytest.mark.parametrize("shape", shapes.SHAPES)
 @pytest.mark.parametrize("terms", [{}, {"capacity": 12}, {"weights": np.arange(400) % 5}])
 def test_more_effort_never_gives_more_groups(shape, terms):
@@ -53,6 +68,15 @@ def test_more_effort_never_gives_more_groups(shape, terms):
         points = shape(rng, 400, d)
         radius = shapes.radius_holding(rng, points, 12)
         counts = [checked_cluster(points, radius, effort=e, **terms).n_clusters for e in range(4)]
+        assert counts == sorted(counts, reverse=True)
+
+
+def test_more_effort_never_gives_more_groups_under_weights_of_every_magnitude():
+    for seed in range(80):
+        rng = np.random.default_rng(seed)
+        points, weights = rng.random((40, 2)), 10 ** rng.uniform(-300, 0, 40)
+        results = [kfree.cluster(points, 0.3, weights=weights, effort=e) for e in range(3)]
+        counts = [result.n_clusters for result in results]
         assert counts == sorted(counts, reverse=True)
 
 

@@ -45,7 +45,7 @@ def cluster(
     array = as_points(points)
     masses = as_weights(weights, len(array))
 
-    with open_team(workers, array.size, progress) as team:
+    with open_team(workers, workload(array), progress) as team:
         if len(array) == 0:
             rows, numbers = np.empty(0, np.intp), np.empty(0)
             centres = np.empty((0, array.shape[1]))
@@ -66,6 +66,11 @@ class Terms(NamedTuple):
 def as_terms(radius: float, metric: str, capacity: float | None, effort: int) -> Terms:
     limit = math.inf if capacity is None else as_size(capacity, "capacity")
     return Terms(as_size(radius, "radius"), as_metric(metric), limit, as_count(effort, "effort", 0))
+
+
+def workload(points: Floats) -> int:
+    """As many numbers in two columns would take as long: vectors make wide rows cheap."""
+    return len(points) * math.isqrt(points.shape[1] + 2)
 
 
 def check_rows(points: Floats, weights: Floats | None, terms: Terms) -> None:
@@ -91,4 +96,9 @@ def solve(
     labels = method(rule, terms.effort, team, None if start is None else start[prepared.firsts])
     del rule
     team.begin("verify")
-    return verified(prepared, labels, terms.radius, terms.capacity, team)
+    result = verified(prepared, labels, terms.radius, terms.capacity, team)
+    if terms.effort == 0 or result.n_clusters == labels.max() + 1:
+        return result
+    # The check has split a group, as it may under extreme weights, so less effort could do better.
+    lesser = solve(points, weights, terms._replace(effort=terms.effort - 1), team, method, start)
+    return lesser if lesser.n_clusters < result.n_clusters else result

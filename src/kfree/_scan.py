@@ -3,16 +3,20 @@
 import math
 import sys
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kfree._checks import Floats, as_points, as_size
-from kfree._cluster import cluster
+from kfree._cluster import as_terms, check_rows, cluster, workload
+from kfree._prepare import make_rule, prepare
+from kfree._search import split_groups
+from kfree._verify import verified
+from kfree._workers import open_team
 
 N_RADII = 12
+MOST_SPLIT = 0.6  # groups for each distinct row; the later stages bring that to about a half
 ROUNDING_ROOM = 1.06  # rounding to two digits takes off at most 5%
 
 
@@ -48,16 +52,25 @@ def scan(
 
 
 def _choose_radii(points: Floats, metric: str, workers: int | None) -> list[float]:
-    probe = partial(cluster, points, metric=metric, effort=0, workers=workers)
-    n_distinct = probe(0.0).n_clusters
-    if n_distinct <= 1:
+    if len(points) == 0:
         return [0.0]
-    result = probe(math.inf)
-    smallest = largest = min(float(result.radii.max()) * ROUNDING_ROOM, sys.float_info.max / 2)
-    if largest == 0:  # on a sphere, points that have no mean direction
+    terms = as_terms(math.inf, metric, capacity=None, effort=0)
+    check_rows(points, None, terms)
+    with open_team(workers, workload(points)) as team:
+        prepared = prepare(points, None, terms.metric, team, fold=True)
+
+        def split(radius: float) -> tuple[int, float]:
+            """How many groups splitting alone leaves, and the widest one's radius."""
+            groups = split_groups(make_rule(prepared, radius, math.inf, team), team)
+            result = verified(prepared, groups.labels(), radius, math.inf, team)
+            return result.n_clusters, float(result.radii.max())
+
+        count, widest = split(math.inf)
+        smallest = largest = min(widest * ROUNDING_ROOM, sys.float_info.max / 2)
+        while count <= MOST_SPLIT * prepared.rows.n and widest / 2 > 0:
+            # Halving the widest group, not the last radius, jumps the gap below a far outlier.
+            smallest = min(smallest, widest) / 2
+            count, widest = split(smallest)
+    if largest == 0:  # identical points, or on a sphere those that have no mean direction
         return [0.0]
-    while result.n_clusters <= n_distinct / 2 and result.radii.max() / 2 > 0:
-        # Halving the widest group, not the last radius, jumps the gap below a far outlier.
-        smallest = min(smallest, result.radii.max()) / 2
-        result = probe(smallest)
     return sorted({float(f"{radius:.2g}") for radius in np.geomspace(smallest, largest, N_RADII)})

@@ -16,7 +16,6 @@ from kfree._core.search.tidy import tidy
 from kfree._core.search.trade import trade
 from kfree._neighbours import nearest_lists
 
-EXACT_ROWS = 16  # so few are solved exactly within a few milliseconds
 FEW_COLUMNS = 3  # in more dimensions a group has many more neighbours
 SPARE_NEIGHBOURS = 6  # stand in for those that a pass does away with
 FRESH = 0.95  # lists serve again while this share of their groups remains, none relocated
@@ -47,10 +46,10 @@ def passes(effort: int) -> Iterator[Pass]:
 def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -> Integers:
     """A label for each row. Given the labels of groups that fit, it improves on those."""
     team.begin("split")
-    groups = Groups(rule, *(split.get2(rule, team) if start is None else _listed(start)), team)
+    groups = split_groups(rule, team) if start is None else Groups(rule, *_listed(start), team)
     if len(groups) == 1:
         return groups.labels()
-    if effort > 0 and rule.rows.n <= EXACT_ROWS:
+    if effort > 0 and rule.rows.n <= exact.MOST_ROWS:
         return only_tidy(rule, effort, team, exact.fewest(rule))
 
     team.begin("merge")
@@ -71,6 +70,10 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
         old = None if settings.relocate else lists
     team.begin("tidy")
     return _tidy_up(groups, team, old)
+
+
+def split_groups(rule: Rule, team: Team) -> Groups:
+    return Groups(rule, *split.get2(rule, team), team)
 
 
 def only_tidy(rule: Rule, effort: int, team: Team, start: Integers | None) -> Integers:
