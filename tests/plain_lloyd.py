@@ -5,6 +5,8 @@ import math
 import numpy as np
 from scipy.spatial.distance import cdist
 
+import kfree
+
 
 def exact_mean(points):
     """Rounded about once, so that a tie between two centres is a tie here too."""
@@ -40,3 +42,17 @@ def assert_settled(points, result, k):
     np.testing.assert_allclose(result.centers, means, rtol=1e-13, atol=1e-300)
     distances = cdist(points, result.centers)
     assert np.array_equal(distances[np.arange(len(points)), result.labels], distances.min(axis=1))
+
+
+def assert_like_lloyd(points, init, max_iter=5000):
+    result = kfree.kmeans(points, len(init), init=init, max_iter=max_iter)
+    expected = lloyd(points, init, max_iter)
+    if expected is None:
+        if result.n_iter < max_iter:
+            assert_settled(points, result, len(init))
+        assert result.sizes.all()
+        return
+    labels, centres, rounds = expected
+    assert np.array_equal(result.labels, labels)
+    assert result.n_iter == rounds
+    np.testing.assert_allclose(result.centers, centres, rtol=1e-13)

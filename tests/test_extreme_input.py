@@ -80,8 +80,7 @@ def test_predict(metric, data):
 def test_kmeans(data, k, seeded):
     rng, points, _, weights = data.draw(extreme_problems("euclidean"))
     masses = np.ones(len(points), Wide) if weights is None else weights.astype(Wide)
-    # Lighter rows may count as weightless: their share is no float64.
-    k = min(k, len(np.unique(points[masses > masses.max() * 1e-290] + 0.0, axis=0)))
+    k = min(k, len(np.unique(points[masses > 0] + 0.0, axis=0)))
     k = min(k, 10**6 // points.size)  # rows of every magnitude meet every centre in every round
     assume(k > 0)
     options = {"weights": weights, "init": None if seeded else rng.choice(points, k)}

@@ -3,6 +3,7 @@
 import dataclasses
 import gc
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from sklearn.metrics.pairwise import haversine_distances
 import kfree
 from instruction_sets import on_each_instruction_set
 from layouts import LAYOUTS, whole_points
-from shapes import SHAPES
+from shapes import SHAPES, clumps, duplicates, grid
 
 # (d, k): one panel, an odd and an even number of them, and trees of two and three levels.
 SIZES = [(1, 1), (2, 17), (3, 40), (1, 900), (2, 5000), (6, 3000), (20, 100), (130, 33)]
@@ -99,6 +100,32 @@ def test_points_far_outside_the_centres(k):
     centres = np.arange(k)[:, None]
     assert with_centres(centres).predict(points).tolist() == [k - 1, 0, 0, 0]  # two are all ties
     assert with_centres(centres, 1e100).predict(points).tolist() == [k - 1, 0, -1, -1]
+
+
+def test_distances_that_overflow_are_still_compared():
+    centres = [[1.7e308, 1.7e308], [1.7e308, 1.6999999e308]]
+    assert with_centres(centres).predict([[-1.7e308, -1.7e308]]).tolist() == [1]
+
+
+@pytest.mark.parametrize(("d", "k"), [(2, 20), (2, 900), (40, 100)])
+@pytest.mark.parametrize("radius", [np.inf, 2, 1e35])
+def test_sentinels_among_centres_and_points(d, k, radius):
+    rng = np.random.default_rng(0)
+    rows = rng.random((k + 300, d))
+    marked = rng.random(rows.shape) < 0.2 / d
+    rows[marked] = rng.choice([1e30, -1e30, 1e40], marked.sum())
+    labels = with_centres(rows[:k], radius).predict(rows[k:])
+    assert np.array_equal(labels, nearest(cdist(rows[k:], rows[:k]), radius))
+
+
+@pytest.mark.parametrize("shape", [clumps, duplicates, grid])
+def test_leaving_wide_centres_early_loses_none(shape):
+    centres, points = np.split(shape(np.random.default_rng(0), 1400, 150), [1100])
+    distances = cdist(points, centres)
+    for radius in np.median(distances.min(axis=1)), np.inf:
+        predict = partial(with_centres(centres, radius).predict, points)
+        for labels in on_each_instruction_set(predict).values():
+            assert np.array_equal(labels, nearest(distances, radius))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -12,6 +12,7 @@ from kfree._core.kmeans.centres import Centres
 from kfree._core.kmeans.frame import Frame
 from kfree._core.kmeans.hamerly import Hamerly
 from kfree._core.kmeans.lloyd import Lloyd
+from kfree._core.kmeans.nearest import nearest
 from kfree._core.kmeans.seeding import TRIALS, Seeding
 from kfree._core.kmeans.yinyang import Yinyang
 from kfree._core.port.measure import Measure
@@ -62,10 +63,10 @@ def kmeans(
     seed = None if seed is None else as_count(seed, "seed", 0)
     start = None if init is None else _as_init(init, k, array.shape[1])
     largest = max(largest_of(array), 0 if start is None else largest_of(start))
-    fitted, shares, weighty = _weighty_rows(array, masses, k)
+    fitted, fitted_masses, weighty = _weighty_rows(array, masses, k)
 
     with open_team(workers, array.size * k // CHEAPER, progress) as team:
-        rows = Rows(fitted, shares)
+        rows = Rows(fitted, fitted_masses)
         frame = Frame(rows, largest)
         if start is None:
             team.begin("seeding")
@@ -78,11 +79,9 @@ def kmeans(
 
         labels = lloyd.labels()
         if len(fitted) < len(array):
-            labels = np.asarray(centres.nearest(Rows(array), np.inf, team), np.intc)
+            labels = np.asarray(nearest(centres, Rows(array), np.inf, team), np.intc)
             labels[weighty] = lloyd.labels()
-        with np.errstate(over="ignore"):
-            squares = lloyd.distances() ** 2
-            inertia = float((squares if masses is None else squares * masses[weighty]).sum())
+        inertia = _inertia(lloyd.distances(), fitted_masses)
         means = centres.to_array()
         radii, representatives = Measure(Rows(array), labels, k, team).find_radii(means)
 
@@ -117,6 +116,12 @@ def _converge(lloyd: Lloyd, points: Floats, k: int, max_iter: int, team: Team) -
         while lloyd.update():
             _fill_empty(lloyd, points, k)
     return n_iter
+
+
+def _inertia(distances: Floats, masses: Floats | None) -> float:
+    # The mass comes in first, since a square may be out of range where the product is not.
+    with np.errstate(over="ignore"):
+        return float(((distances if masses is None else distances * masses) * distances).sum())
 
 
 def _fill_empty(lloyd: Lloyd, points: Floats, k: int) -> None:
@@ -167,14 +172,12 @@ def _as_init(init: ArrayLike, k: int, d: int) -> Floats:
 def _weighty_rows(
     points: Floats, masses: Floats | None, k: int
 ) -> tuple[Floats, Floats | None, NDArray[np.bool_] | slice]:
-    """The rows that move the means, their weights scaled to below 1, and where they are."""
+    """The rows that move the means, their weights, and where they are."""
     where: NDArray[np.bool_] | slice = slice(None)
     kind = "points"
-    if masses is not None:
-        masses = np.ldexp(masses, -np.frexp(largest_of(masses))[1])
-        if not masses.all():
-            where, kind = masses > 0, "points with weight"
-            points, masses = points[where], masses[where]
+    if masses is not None and not masses.all():
+        where, kind = masses > 0, "points with weight"
+        points, masses = points[where], masses[where]
     distinct = len(_first_distinct(points, range(len(points)), k))
     if distinct < k:
         raise ValueError(f"k must be at most the number of distinct {kind}, {distinct}, not {k}")

@@ -14,6 +14,7 @@ from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.kmeans.centres import Centres
 from kfree._core.kmeans.frame import Frame
+from kfree._core.kmeans.nearest import nearest
 from kfree._kmeans import CHEAPER, largest_of
 from kfree._metrics import WHOLE_SPHERE, Haversine, Metric, as_metric
 from kfree._result import Clustering
@@ -50,7 +51,7 @@ def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -
         if index is None or not np.array_equal(index.source, result.centers):
             index = _indexes[result] = _build_index(result, metric, team)
         rows = metric.embed(array, team) if metric.sphere else Rows(array)
-        labels = index.centres.nearest(rows, index.reach, team)
+        labels = nearest(index.centres, rows, index.reach, team)
     if labels is None:
         as_points(array)  # it names the row
         raise ValueError("points must be finite numbers")

@@ -36,12 +36,6 @@ def test_k_distinct_points_are_their_own_centres(init):
     assert result.inertia == 0
 
 
-def test_points_of_every_magnitude_stay_apart():
-    points = [-1.7e308, -1, 0, 1e-200, 2e-200, 1, 1 + 2**-52, 1e200, 1.7e308]
-    result = kfree.kmeans(points, len(points))
-    assert result.centers[result.labels, 0].tolist() == points
-
-
 def test_the_result_describes_its_groups():
     weights = np.random.default_rng(1).random(len(POINTS))
     result = pickle.loads(pickle.dumps(kfree.kmeans(POINTS, 6, weights=weights)))

@@ -9,26 +9,12 @@ from threadpoolctl import threadpool_limits
 
 import kfree
 from instruction_sets import on_each_instruction_set
-from plain_lloyd import assert_settled, distinct_rows, lloyd
+from plain_lloyd import assert_like_lloyd, distinct_rows
 from shapes import SHAPES, clumps, uniform
 
 # (n, d, k): one panel of centres and many, more than a neighbourhood lists, and bands of one panel
 # and of several.
 SIZES = [(500, 1, 7), (2000, 2, 150), (2500, 3, 1100), (600, 9, 20), (1500, 5, 400), (500, 40, 50)]
-
-
-def assert_like_lloyd(points, init, max_iter=5000):
-    result = kfree.kmeans(points, len(init), init=init, max_iter=max_iter)
-    expected = lloyd(points, init, max_iter)
-    if expected is None:
-        if result.n_iter < max_iter:
-            assert_settled(points, result, len(init))
-        assert result.sizes.all()
-        return
-    labels, centres, rounds = expected
-    assert np.array_equal(result.labels, labels)
-    assert result.n_iter == rounds
-    np.testing.assert_allclose(result.centers, centres, rtol=1e-13)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -67,13 +53,6 @@ def test_a_long_run_equals_scikit_learns(n, d, k, weighted):
     np.testing.assert_allclose(result.centers, peer.cluster_centers_)
 
 
-@pytest.mark.parametrize(("d", "k"), [(2, 30), (2, 600), (24, 60)])
-def test_float64_settles_what_float32_cannot_see(d, k):
-    rng = np.random.default_rng(0)
-    points = uniform(rng, 1500, d) + 1e7 * rng.integers(3, size=(1500, 1))
-    assert_like_lloyd(points, points[:k])
-
-
 @pytest.mark.parametrize(("d", "k"), [(2, 10), (3, 300), (7, 40), (50, 70)])
 def test_the_bits_depend_on_neither_threads_nor_instruction_set(d, k):
     rng = np.random.default_rng(0)
@@ -91,33 +70,3 @@ def test_float32_rows_are_read_as_they_are(d):
     points = uniform(np.random.default_rng(0), 2000, d).astype(np.float32)
     single, double = kfree.kmeans(points, 50), kfree.kmeans(points.astype(float), 50)
     assert np.array_equal(single.centers, double.centers)
-
-
-@pytest.mark.parametrize("exponent", [-1000, -600, 600, 1020])
-@pytest.mark.parametrize("d", [2, 30])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_a_power_of_two_changes_nothing(exponent, d, weighted):
-    rng = np.random.default_rng(0)
-    points = 1 + rng.random((1000, d))
-    weights = np.r_[1e20, rng.random(999)] if weighted else None
-    plain = kfree.kmeans(points, 40, weights=weights)
-    scaled = kfree.kmeans(np.ldexp(points, exponent), 40, weights=weights)
-    assert np.array_equal(scaled.labels, plain.labels)
-    np.testing.assert_allclose(scaled.centers, np.ldexp(plain.centers, exponent), rtol=1e-15)
-
-
-def test_huge_rows_that_pass_through_leave_no_trace_in_a_mean():
-    rng = np.random.default_rng(0)
-    points = np.r_[rng.random(50), 1e80 * (1 + rng.random(5)), 3e80][:, None]
-    result = kfree.kmeans(points, 2, init=[[0], [4.5e80]])
-    assert result.sizes.tolist() == [50, 6]
-    assert_settled(points, result, 2)
-
-
-def test_heavy_rows_that_pass_through_leave_no_trace_in_a_mean():
-    rng = np.random.default_rng(0)
-    points = np.r_[0.1 * rng.random(50), np.tile([-1, 1], 5), -1.2, 1.2]
-    weights = np.r_[np.ones(50), 1e80 * rng.random(5).repeat(2), 1, 1]
-    result = kfree.kmeans(points, 3, init=[0, -2.2, 2.2], weights=weights)
-    assert result.sizes.tolist() == [50, 6, 6]
-    assert result.centers[:, 0] == pytest.approx([points[:50].mean(), -1, 1])

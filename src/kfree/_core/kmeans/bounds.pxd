@@ -3,7 +3,8 @@ from libcpp.vector cimport vector
 from kfree._core.base.rows cimport Rows
 from kfree._core.base.simd cimport Line
 from kfree._core.base.team cimport Job, Team
-from kfree._core.kmeans.centres cimport Centres, Desks
+from kfree._core.kmeans.centres cimport Centres
+from kfree._core.kmeans.desks cimport Desks
 
 
 cdef struct Move:

@@ -15,15 +15,16 @@ from kfree._core.base.simd cimport (
 )
 from kfree._core.base.team cimport Team, chunks
 from kfree._core.kmeans.bounds cimport Bounds, Move, relabel
-from kfree._core.kmeans.centres cimport Centres, Desks, Query, rows_per_task, search
-from kfree._core.kmeans.frame cimport FLT_EPSILON, sketch, slack_of
+from kfree._core.kmeans.centres cimport Centres, search
+from kfree._core.kmeans.desks cimport Desks, Query, rows_per_task
+from kfree._core.kmeans.frame cimport FLT_EPSILON, confine, sketch
 from kfree._core.kmeans.lanetree cimport panel_gaps2, panels_within
 
 cdef enum:
-    TASK_ROWS = 4096
-    TASK_CENTRES = 64
-    BATCH = 64       # rows that are read before any is measured, so that their cache misses overlap
-    MOST_NEAR = 64   # panels; a row with more in reach is quicker through the tree
+    TASK_ROWS = 4096   # most rows cost a nanosecond, so a task needs many
+    TASK_CENTRES = 64  # each costs a search of the tree
+    BATCH = 64         # rows read before any is measured, so that their cache misses overlap
+    MOST_NEAR = 64     # panels; a row with more in reach is quicker through the tree
     SWEPT_CENTRES = 128  # up to so many centres and columns, meeting all is quicker than choosing
     SWEPT_COLUMNS = 32
 
@@ -32,7 +33,7 @@ cdef struct Batch:
     float slacks[BATCH]
     float owns[BATCH]    # to the nearest centre: first as gap2, then as a bound on the distance
     float others[BATCH]  # and to the next
-    float places[BATCH]
+    float places[BATCH]  # the labels, as lanes hold them
     int labels[BATCH]
 
 
@@ -53,12 +54,13 @@ cdef class Hamerly(Bounds):
     cdef vector[Neighbourhood] near
     cdef vector[float] points   # the centres, one after another
     cdef Py_ssize_t rounds
-    cdef bint recounting, sweeping
+    cdef bint recounting        # whether this round measures `widest` afresh
+    cdef bint sweeping          # whether rows meet every centre, and not their neighbourhood's
 
     def __init__(self, Rows rows, Centres centres, Team team):
         cdef size_t row
         Bounds.__init__(self, rows, centres, team)
-        self.per_task = rows_per_task(centres, rows.n, TASK_ROWS, team)
+        self.per_task = rows_per_task(rows.n, centres.exact.size(), TASK_ROWS, team)
         self.desks = Desks(team.size, BATCH, rows.d)
         self.margins.resize(chunks(rows.n, LANES))
         for row in range(self.labels.size()):
@@ -107,7 +109,7 @@ cdef inline int survey(Lanes* _, Hamerly self, int start, int end) noexcept nogi
 
         point = &self.points[<size_t>number * d]
         self.centres.tree.get(slot, point)
-        limit = self.centres.frame.limit(near.reach, slack_of(_, self.centres.frame, point, d))
+        limit = self.centres.frame.limit(near.reach, confine(_, self.centres.frame, point, d))
         count = panels_within(_, self.centres.tree, point, limit, NULL, near.panels, MOST_NEAR)
         if count < 0:
             near.count, self.threats[number] = -1, INFINITY
@@ -138,7 +140,7 @@ cdef inline int reassign(Lanes* _, Hamerly self, int start, int end, int worker,
 
     for batch in range(chunks(count, BATCH)):
         size = min(BATCH, count - batch * BATCH)
-        if self.rows.d == 2:
+        if self.rows.d == 2:  # a constant unrolls the loops
             moved += renew(_, self, &spent[batch * BATCH], size, worker, moves + moved, 2)
         elif self.rows.d == 3:
             moved += renew(_, self, &spent[batch * BATCH], size, worker, moves + moved, 3)
@@ -179,8 +181,9 @@ cdef inline int renew(Lanes* _, Hamerly self, const int* rows, int count, int wo
         else:  # a close call, or no list
             queries[i].row, queries[i].slack = rows[i], batch.slacks[i]
             label = search(_, self.centres, self.rows, &queries[i], own, spare)
-            own = other = self.centres.frame.at_most(queries[i].best, batch.slacks[i])
-        floats(&self.margins[0])[rows[i]], self.spans[rows[i]] = other - own, other + own
+            own, other = queries[i].own, max(queries[i].own, queries[i].other)
+        floats(&self.margins[0])[rows[i]] = other - own if own < other else 0  # never inf - inf
+        self.spans[rows[i]] = other + own
         if other + own > widest[label]:
             widest[label] = other + own
         moved += relabel(self, rows[i], label, &moves[moved])

@@ -11,7 +11,7 @@ from kfree._core.base.team cimport Job, Team, chunks
 from kfree._core.kmeans.bounds cimport Bounds, Move, relabel
 from kfree._core.kmeans.centres cimport Centres
 from kfree._core.kmeans.sums cimport Sums, Term
-from kfree._core.port.measure cimport distance
+from kfree._core.port.measure cimport distance, find_centre
 
 cdef enum:
     SHARED_NUMBERS = 1 << 14  # threads share the sums when at least so many numbers move
@@ -36,7 +36,6 @@ cdef class Lloyd(Job):
     cdef vector[vector[Move]] moves   # of each task, since the last update
     cdef vector[Move] buffers
     cdef vector[Term] terms
-    cdef vector[char] stale           # clusters to be summed from nothing
     cdef Py_ssize_t n_tasks, n_moved, shares
     cdef bint summed
     cdef double[::1] measured
@@ -44,12 +43,11 @@ cdef class Lloyd(Job):
     def __init__(self, Bounds bounds):
         cdef int slot, k = bounds.centres.k
         self.bounds, self.rows, self.centres = bounds, bounds.rows, bounds.centres
-        self.team, self.sums = bounds.team, Sums(bounds.rows, k, self.centres.frame.scale)
+        self.team, self.sums = bounds.team, Sums(bounds.rows, k)
         self.n_tasks = chunks(self.rows.n, bounds.per_task)
         self.moves.resize(self.n_tasks)
         self.buffers.resize(self.team.size * bounds.per_task)
         self.terms.resize(2 * self.buffers.size())
-        self.stale.resize(k, True)
         self.slots.resize(k)
         for slot in range(k):
             self.slots[self.centres.tree.numbers[slot]] = slot
@@ -123,49 +121,67 @@ cdef class Lloyd(Job):
 
     cdef int update_share(self, int first, int last, int worker) except -1 nogil:
         """Each cluster takes its rows in one order, however the clusters are shared out."""
-        cdef const int* labels = self.bounds.labels.data()
-        cdef Py_ssize_t task, size = self.bounds.per_task
-        cdef Term* terms = &self.terms[2 * worker * size]
-        cdef Move move
-        cdef int row, count
-        for task in range(self.n_tasks):
-            count = 0
-            for move in self.moves[task]:
-                if first <= move.source < last:
-                    terms[count], count = Term(move.row, move.source, -1), count + 1
-                if first <= labels[move.row] < last:
-                    terms[count], count = Term(move.row, labels[move.row], 1), count + 1
-            self.add(terms, count, worker)
-
-        while not self.move_centres(first, last, worker):
-            for task in range(self.n_tasks):
-                count = 0
-                for row in range(task * size, min(self.rows.n, (task + 1) * size)):
-                    if first <= labels[row] < last and self.stale[labels[row]]:
-                        terms[count], count = Term(row, labels[row], 1), count + 1
-                self.add(terms, count, worker)
-            for row in range(first, last):
-                self.stale[row] = False
-        return 0
-
-    cdef inline int add(self, const Term* terms, int count, int worker) except -1 nogil:
-        self.sums.add(terms, count, self.bounds.desks.spare_of(worker))
-        return self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
-
-    cdef bint move_centres(self, int first, int last, int worker) noexcept nogil:
-        """Returns whether it moved them all; those that are stale it leaves cleared."""
+        cdef Term* terms = &self.terms[2 * worker * self.bounds.per_task]
         cdef double* mean = self.bounds.desks.spare_of(worker)
         cdef bint all_moved = True
-        cdef int cluster
+        cdef int task, count, cluster
+        for task in range(self.n_tasks):
+            count = self.list_terms(task, first, last, terms)
+            self.sums.add(terms, count, mean)
+            self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
         for cluster in range(first, last):
-            if self.sums.tallies[cluster].changed:
-                if self.sums.tallies[cluster].size == 0:
-                    self.sums.clear(cluster)
-                elif self.sums.mean(cluster, mean):
-                    floats(&self.bounds.drifts[0])[self.slots[cluster]] += self.centres.move(
-                        self.slots[cluster], mean, self.bounds.desks.queries_of(worker).point)
+            if self.sums.tallies[cluster].size == 0:
+                self.sums.clear(cluster)
+            elif self.sums.tallies[cluster].changed:
+                if self.sums.mean(cluster, mean):
+                    self.move_centre(cluster, mean, worker)
                 else:
-                    self.sums.clear(cluster)
-                    self.stale[cluster] = True
-            all_moved &= not self.stale[cluster]
-        return all_moved
+                    all_moved = False
+        return 0 if all_moved else self.sum_afresh(first, last, worker)
+
+    cdef int list_terms(self, Py_ssize_t task, int first, int last, Term* terms) noexcept nogil:
+        """What the task's rows add to these clusters, and take from them. Returns how many."""
+        cdef const int* labels = self.bounds.labels.data()
+        cdef int row, count = 0, size = self.bounds.per_task
+        cdef Move move
+        if not self.summed:
+            for row in range(task * size, min(self.rows.n, (task + 1) * size)):
+                terms[count] = Term(row, labels[row], 1)
+                count += first <= labels[row] < last
+        for move in self.moves[task]:
+            if first <= move.source < last:
+                terms[count], count = Term(move.row, move.source, -1), count + 1
+            if first <= labels[move.row] < last:
+                terms[count], count = Term(move.row, labels[move.row], 1), count + 1
+        return count
+
+    cdef int sum_afresh(self, int first, int last, int worker) except -1 nogil:
+        """Move the centres whose running sums have failed. That takes extreme magnitudes."""
+        cdef double* mean = self.bounds.desks.spare_of(worker)
+        cdef vector[vector[int]] members
+        cdef int row, cluster
+        cdef Term term
+        members.resize(last)
+        for row in range(self.rows.n):
+            cluster = self.bounds.labels[row]
+            if first <= cluster < last and self.sums.tallies[cluster].changed:
+                members[cluster].push_back(row)
+        for cluster in range(first, last):
+            if members[cluster].empty():
+                continue
+            self.sums.clear(cluster)
+            for row in members[cluster]:
+                term = Term(row, cluster, 1)
+                self.sums.add(&term, 1, mean)
+                self.team.poll(worker, self.rows.d)
+            if not self.sums.mean(cluster, mean):
+                find_centre(self.rows, members[cluster].data(), members[cluster].size(), False,
+                            mean, mean + self.rows.d)
+            self.move_centre(cluster, mean, worker)
+        return 0
+
+    cdef void move_centre(self, int cluster, const double* to, int worker) noexcept nogil:
+        cdef int slot = self.slots[cluster]
+        cdef float* spare = self.bounds.desks.queries_of(worker).point
+        floats(&self.bounds.drifts[0])[slot] += self.centres.move(slot, to, spare)
+        self.sums.tallies[cluster].changed = False

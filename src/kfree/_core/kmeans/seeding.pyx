@@ -21,19 +21,19 @@ from kfree._core.kmeans.lanetree cimport (
 )
 from kfree._core.port.measure cimport distance
 
-TRIALS = BLOCK
+TRIALS = BLOCK  # for each seed: so many cost one pass over the rows
 
 cdef float BLUR = 256  # within so many slacks, float32 distances are too coarse to draw by
 
 cdef enum:
-    TASK_NUMBERS = 1 << 14
-    SHARED_PANELS = 64  # trials that reach fewer are not worth sharing between threads
+    TASK_NUMBERS = 1 << 14  # of the rows; a task takes a few microseconds
+    SHARED_PANELS = 64      # trials that reach fewer are not worth sharing between threads
 
 
 cdef struct Trial:
     int row
     float* point
-    float blur2
+    float blur2  # below this gap2, float64 measures
 
 
 cdef struct Gain:  # what a trial would win in one task's panels
@@ -62,6 +62,7 @@ cdef class Seeding(Job):
 
     def __init__(self, Rows rows, Frame frame, int k, Team team):
         cdef int i
+        cdef double heaviest = 0
         cdef bint pruned = boxes_pay(k, rows.d)
         self.rows, self.frame, self.pruned, self.team = rows, frame, pruned, team
         self.tree = LaneTree(rows, frame, pruned, team)
@@ -71,7 +72,9 @@ cdef class Seeding(Job):
         self.gaps2.resize(self.tree.root + 1)
         self.chances.resize(self.tree.root + 1)
         for i in range(rows.n):
-            floats(&self.masses[0])[i] = <float>rows.mass(self.tree.numbers[i])
+            heaviest = max(heaviest, rows.mass(i))
+        for i in range(rows.n):
+            floats(&self.masses[0])[i] = <float>(rows.mass(self.tree.numbers[i]) / heaviest)
             floats(&self.chances[0])[i] = floats(&self.masses[0])[i]
             floats(&self.gaps2[0])[i] = INFINITY
         for i in range(self.tree.root):
@@ -84,7 +87,7 @@ cdef class Seeding(Job):
     def choose(self, const double[:, ::1] draws):
         """The row of a seed for each row of `draws`: TRIALS numbers from 0 to 1."""
         cdef int[::1] seeds = np.empty(len(draws), np.intc)
-        cdef int seed, best, k = len(draws)
+        cdef int seed, t, best, k = len(draws)
         with nogil:
             for seed in range(k):
                 self.draw_trials(&draws[seed, 0])
@@ -93,8 +96,8 @@ cdef class Seeding(Job):
                 elif self.tree.n_panels * LANES // (seed + 1) >= SHARED_PANELS:
                     self.team.run(self, BLOCK)
                 else:
-                    for best in range(BLOCK):
-                        self.run(best, 0)
+                    for t in range(BLOCK):
+                        self.run(t, 0)
                 best = self.best_trial() if seed else 0
                 seeds[seed] = self.trials[best].row
                 vectorized(isa, adopt[Baseline], adopt[Avx2], adopt[Avx512],
@@ -184,7 +187,7 @@ cdef inline int try_all(Lanes* _, Seeding self, int part) noexcept nogil:
     for t in range(BLOCK):
         points[t], counts[t], gains[t] = self.trials[t].point, 0, filled(_, 0)
     for panel in range(first, min(first + self.part_panels, self.tree.n_panels)):
-        block_gaps2(_, self.tree.panel(panel), 1, points, BLOCK, self.rows.d, False, gaps2)
+        block_gaps2(_, self.tree.panel(panel), 1, points, BLOCK, self.rows.d, False, NULL, gaps2)
         for t in range(BLOCK):
             self.won_by(t, part)[counts[t]] = panel
             counts[t] += weigh(_, self, panel, loaded(_, &gaps2[t]), self.trials[t].blur2,
@@ -196,37 +199,44 @@ cdef inline int try_all(Lanes* _, Seeding self, int part) noexcept nogil:
 
 cdef inline int adopt(Lanes* _, Seeding self, int t) noexcept nogil:
     """Make the trial a seed."""
-    cdef Trial trial = self.trials[t]
-    cdef int part, i, panel, parent, lane, count = 0, d = self.rows.d
-    cdef const double* seed = self.rows.at(trial.row, &self.spare[0])
-    cdef const double* point
     cdef int* changed = self.won_by(t, 0)
-    cdef unsigned blurred
+    cdef int part, i, panel, parent, children, count = 0
     cdef Lanes gaps2
-    cdef Line sharp
     for part in range(self.n_parts):
         for i in range(self.gains[part * BLOCK + t].count):
             changed[count] = panel = self.won_by(t, part)[i]
             count += 1
-            gaps2 = panel_gaps2(_, self.tree.panel(panel), d, trial.point)
-            blurred = gaps2.below(filled(_, trial.blur2))
-            while blurred:
-                lane, blurred = lowest_bit(blurred), blurred & blurred - 1
-                point = self.rows.at(self.tree.numbers[panel * LANES + lane], &self.spare[d])
-                gaps2.store(sharp.lane)
-                sharp.lane[lane] = <float>((distance(point, seed, d) * self.frame.scale) ** 2)
-                gaps2.load(sharp.lane)
-            gaps2 = gaps2.min(loaded(_, &self.gaps2[panel]))
+            gaps2 = sharp_gaps2(_, self, panel, &self.trials[t]).min(loaded(_, &self.gaps2[panel]))
             gaps2.store(self.gaps2[panel].lane)
             (gaps2 * self.masses[panel]).store(self.chances[panel].lane)
 
     while count and changed[0] != self.tree.root:  # a level at a time; each list is ascending
-        part, count = count, 0
-        for i in range(part):
+        children, count = count, 0
+        for i in range(children):
             parent = report(_, self, changed[i])
             if count == 0 or changed[count - 1] != parent:
                 changed[count], count = parent, count + 1
     return 0
+
+
+cdef inline Lanes sharp_gaps2(Lanes* _, Seeding self, int panel, Trial* trial) noexcept nogil:
+    """From the trial to the panel's rows, by float64 where float32 is blurred."""
+    cdef int lane, d = self.rows.d
+    cdef Lanes gaps2 = panel_gaps2(_, self.tree.panel(panel), d, trial.point)
+    cdef unsigned blurred = gaps2.below(filled(_, trial.blur2))
+    if not blurred:
+        return gaps2
+    cdef const double* seed = self.rows.at(trial.row, &self.spare[0])
+    cdef const double* point
+    cdef double far
+    cdef Line sharp
+    gaps2.store(sharp.lane)
+    while blurred:
+        lane, blurred = lowest_bit(blurred), blurred & blurred - 1
+        point = self.rows.at(self.tree.numbers[panel * LANES + lane], &self.spare[d])
+        far = min(distance(point, seed, d) * self.frame.scale, self.frame.edge)
+        sharp.lane[lane] = <float>(far * far)
+    return loaded(_, &sharp)
 
 
 cdef inline int report(Lanes* _, Seeding self, int node) noexcept nogil:

@@ -12,14 +12,14 @@ cdef struct Term:
 cdef struct Tally:
     int size
     bint changed      # since its mean was last taken
-    double heaviest   # the largest mass that has left since it was last cleared
+    bint underflowed  # a term has, since it was last cleared
+    double heaviest   # the largest mass that has left since then
     double longest    # and the largest term
 
 
 @cython.final
 cdef class Sums:
     cdef Rows rows
-    cdef double unit  # of mass: a power of two that keeps the terms from overflow and underflow
     cdef vector[Tally] tallies
     cdef vector[double] numbers  # for each cluster: d sums and the mass, then their rounding errors
 

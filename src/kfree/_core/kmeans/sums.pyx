@@ -5,31 +5,26 @@ on who has passed through, a far origin costs nothing, and identical rows are th
 """
 
 cimport cython
-from libc.math cimport fma
+from libc.math cimport fabs, fma, isfinite
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
 from kfree._core.base.simd cimport Avx2, Avx512, Baseline, Lanes, borrow, isa, vectorized
 
 cdef double SWAMPED = 2.0 ** -30  # a sum this far below a term that has left may have lost digits
-cdef double HUGE_SCALE = 2.0 ** -950  # below it, 2 ** 31 coordinates could overflow a sum
-cdef double LIGHT = 2.0 ** -40        # unless they weigh this little
-cdef double HEAVY = 2.0 ** 900        # the masses must have a finite sum too
+cdef double LEAST_TERM = 2.0 ** -960  # the rounding error of a smaller product may underflow
 
 
 @cython.final
 cdef class Sums:
-    """`scale` is that of a frame, which brings the largest coordinate to about 2 ** 30."""
-
-    def __init__(self, Rows rows, int k, double scale):
+    def __init__(self, Rows rows, int k):
         self.rows = rows
-        self.unit = LIGHT if scale < HUGE_SCALE else min(max(scale, 1), HEAVY)
         self.tallies.resize(k)
         self.numbers.resize(2 * <size_t>k * (rows.d + 1))
 
     cdef void clear(self, int cluster) noexcept nogil:
         cdef int j
-        self.tallies[cluster] = Tally(0, True, 0, 0)
+        self.tallies[cluster] = Tally(0, True, False, 0, 0)
         for j in range(2 * (self.rows.d + 1)):
             self.of(cluster)[j] = 0
 
@@ -38,19 +33,18 @@ cdef class Sums:
                    borrow(<void*>self), terms, count, spare)
 
     cdef bint mean(self, int cluster, double* out) noexcept nogil:
-        """Returns false instead if the cluster must be cleared and summed again."""
+        """Returns false if the sums have lost digits, or have left the range of float64."""
         cdef Tally* tally = &self.tallies[cluster]
         cdef const double* sums = self.of(cluster)
         cdef int d = self.rows.d
         if sums[d] < SWAMPED * tally.heaviest or largest(sums, d) < SWAMPED * tally.longest:
             return False
         vectorized(isa, divide[Baseline], divide[Avx2], divide[Avx512], sums, d, out)
-        tally.changed = False
-        return True
+        return not tally.underflowed and isfinite(largest(out, d))
 
 
 cdef inline double largest(const double* values, int d) noexcept nogil:
-    """The largest magnitude. Compilers vectorise this for integers alone."""
+    """The largest magnitude, or NaN. Compilers vectorise this for integers alone."""
     cdef int64_t bits, most = 0
     cdef double result
     cdef int j
@@ -86,14 +80,16 @@ cdef inline void add_term(Sums self, Term term, double* spare, int d) noexcept n
     cdef Tally* tally = &self.tallies[term.cluster]
     cdef double* sums = self.of(term.cluster)
     cdef double* errors = sums + d + 1
-    cdef double mass = term.sign * self.unit * self.rows.mass(term.row)
-    cdef int j
+    cdef double mass = term.sign * self.rows.mass(term.row)
+    cdef int j, tiny = 0
     for j in range(d):
         accumulate(&sums[j], &errors[j], mass * point[j])
     accumulate(&sums[d], &errors[d], mass)
     if self.rows.masses:
         for j in range(d):
             errors[j] += fma(mass, point[j], -(mass * point[j]))
+            tiny |= (point[j] != 0) & (fabs(mass * point[j]) < LEAST_TERM)
+        tally.underflowed |= tiny
     tally.size, tally.changed = tally.size + term.sign, True
     if term.sign < 0:
         tally.heaviest = max(tally.heaviest, -mass)

@@ -17,13 +17,15 @@ from kfree._core.base.simd cimport (
 )
 from kfree._core.base.team cimport Team, chunks
 from kfree._core.kmeans.bounds cimport Bounds, Move, relabel
-from kfree._core.kmeans.centres cimport Centres, Desks, Query, decide, meet, rows_per_task
+from kfree._core.kmeans.centres cimport Centres
+from kfree._core.kmeans.desks cimport Desks, Query, rows_per_task
 from kfree._core.kmeans.frame cimport FLT_EPSILON, sketch
+from kfree._core.kmeans.meeting cimport PAIR, decide, meet
 
 ctypedef Query* QueryPointer
 
 cdef enum:
-    TASK_ROWS = 256
+    TASK_ROWS = 256   # queries that meet a band while it is in the cache
     MEMORY_RATIO = 2  # the most that the lower bounds take, beside the rows
 
 
@@ -37,12 +39,12 @@ cdef class Yinyang(Bounds):
     cdef vector[float] own_drifts   # of each centre
     cdef vector[Line] band_drifts
     cdef vector[QueryPointer] queues  # for each worker and band, the queries that must meet it
-    cdef vector[int] lengths
+    cdef vector[int] lengths          # of those queues; workers are a cache line apart
 
     def __init__(self, Rows rows, Centres centres, Team team):
         cdef int band, slot, n_panels = centres.tree.n_panels
         Bounds.__init__(self, rows, centres, team)
-        self.per_task = rows_per_task(centres, rows.n, TASK_ROWS, team)
+        self.per_task = rows_per_task(rows.n, centres.exact.size(), TASK_ROWS, team)
         self.desks = Desks(team.size, self.per_task, rows.d)
         self.band_panels = chunks(n_panels, MEMORY_RATIO * rows.d * (2 if rows.doubles else 1))
         self.n_bands = chunks(n_panels, self.band_panels)
@@ -124,13 +126,21 @@ cdef inline int reassign(Lanes* _, Yinyang self, int start, int end, int worker,
         query = &queries[i]
         label = decide(_, self.centres, self.rows, query, spare)
         moved += relabel(self, query.row, label, &moves[moved])
-        self.uppers[query.row] = self.centres.frame.at_most(query.best, query.slack)
-        if query.latest >= 0:  # the winner no longer counts towards its band's bound
-            if self.band_panels > 1:
-                query.latest = min(query.latest, query.second)
-            self.lowers_of(query.row)[self.bands[label]] = self.centres.frame.at_least(
-                query.latest, query.slack)
+        tighten(self, query, label)
     return moved
+
+
+cdef inline void tighten(Yinyang self, Query* query, int label) noexcept nogil:
+    """Take in what `decide` has learnt. The winner no longer counts towards its band's bound."""
+    cdef float* lowers = self.lowers_of(query.row)
+    cdef int band
+    self.uppers[query.row] = query.own
+    if query.latest < 0:
+        for band in range(self.n_bands):
+            lowers[band] = max(lowers[band], query.other)
+        return
+    cdef float gap2 = query.latest if self.band_panels == 1 else min(query.latest, query.second)
+    lowers[self.bands[label]] = self.centres.frame.at_least(gap2, query.slack)
 
 
 cdef inline bint loosen(Lanes* _, Yinyang self, int row) noexcept nogil:
@@ -162,8 +172,8 @@ cdef inline void meet_bands(Lanes* _, Yinyang self, int worker) noexcept nogil:
     for band in range(self.n_bands):
         queue = &self.queues[(<size_t>worker * self.n_bands + band) * self.per_task]
         first = band * self.band_panels
-        meet(_, self.centres.tree, first, min(first + self.band_panels, self.centres.tree.n_panels),
-             queue, lengths[band])
+        meet(_, self.centres, first, min(first + self.band_panels, self.centres.tree.n_panels),
+             PAIR, queue, lengths[band], False)
         for i in range(lengths[band]):
             self.lowers_of(queue[i].row)[band] = self.centres.frame.at_least(queue[i].latest,
                                                                              queue[i].slack)
