@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 import kfree
 from contract import assert_identical, assert_promise, partition
-from kfree._tiling import parts as _parts
+from kfree._cluster import solve
 
 N = 20_000
 PLANE = np.random.default_rng(0).random((N, 2))
@@ -73,13 +73,13 @@ def test_chunks_and_order_change_nothing():
 
 @pytest.mark.parametrize("radius", [0.02, 0.3, np.inf])
 def test_no_task_gets_most_of_the_rows(monkeypatch, radius):
-    sizes, solve = [], _parts.solve
+    sizes = []
 
     def counted(points, *arguments):
         sizes.append(len(points))
         return solve(points, *arguments)
 
-    monkeypatch.setattr(_parts, "solve", counted)
+    monkeypatch.setattr("kfree._tiling.parts.solve", counted)
     checked(PLANE, radius, parts=16)
     assert max(sizes) < N / 3
 

@@ -14,8 +14,7 @@ from contract import assert_identical, checked_cluster, partition
 from kfree import _search
 from kfree._cluster import as_terms, solve
 from kfree._core.base.team import Team
-from kfree._tiling import seams as _seams
-from kfree._tiling import tiles as _tiles
+from kfree._tiling import seams, tiles
 from test_process import in_a_process, memory, plain_allocator, reads_proc
 
 N = 60_000
@@ -31,15 +30,15 @@ def searches(monkeypatch):
         return groups(rule, *arguments)
 
     monkeypatch.setattr(_search, "Groups", counted)
-    monkeypatch.setattr(_tiles, "MANY_ROWS", 1000)
-    monkeypatch.setattr(_tiles, "TILE_ROWS", 4000)
-    monkeypatch.setattr(_tiles, "SAMPLE_STEP", 8)
+    monkeypatch.setattr(tiles, "MANY_ROWS", 1000)
+    monkeypatch.setattr(tiles, "TILE_ROWS", 4000)
+    monkeypatch.setattr(tiles, "SAMPLE_STEP", 8)
     return sizes
 
 
 def in_one_piece(points, radius, **terms):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_tiles, "MANY_ROWS", np.inf)
+        patch.setattr(tiles, "MANY_ROWS", np.inf)
         return kfree.cluster(points, radius, **terms)
 
 
@@ -137,17 +136,17 @@ def test_a_failure_in_one_tile_reaches_the_caller(monkeypatch):
     def failing(*_):
         raise MemoryError("in a seam")
 
-    monkeypatch.setattr(_seams, "search", failing)
+    monkeypatch.setattr(seams, "search", failing)
     with pytest.raises(MemoryError, match="in a seam"):
         kfree.cluster(uniform(), 0.01, workers=2)
 
 
-def test_the_progress_bar_runs_once_over_all_tiles():
+def test_the_progress_bar_runs_once_for_each_sweep_of_the_tiles():
     shown = []
     with Team(2, lambda stage, fraction: shown.append((stage, fraction))) as team:
-        solve(uniform(), None, as_terms(0.01, "euclidean", None, 3), team)
-    fractions = [fraction for stage, fraction in shown if stage == "search"]
-    assert {stage for stage, _ in shown} == {"sort", "search", "verify"}
+        solve(uniform(), None, as_terms(0.01, "euclidean", None, 2), team)
+    assert {stage for stage, _ in shown} == {"sort", "search", "search, effort 2", "verify"}
+    fractions = [fraction for stage, fraction in shown if stage == "search, effort 2"]
     assert fractions == sorted(fractions)
     assert 0 < fractions[-1] <= 1 + 1e-9
 

@@ -1,11 +1,6 @@
-"""`cluster` for a Dask array that no one process can hold. It needs the extra "dask".
-
-This module only builds the graph of tasks. Dask schedules them, moves the rows and retries.
-"""
+"""`cluster` for a Dask array that no one process can hold. It needs the extra "dask"."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,25 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 try:
-    import dask
     import dask.array as da
-    import dask.dataframe as dd
-    import pandas as pd
-    from dask.delayed import Delayed
-    from distributed import futures_of
-    from distributed import progress as show_progress
+
+    from kfree._tiling import graph
 except ImportError as error:
     raise ImportError(
         'kfree.distributed needs Dask: install kfree with the extra "dask"'
     ) from error
 
 import kfree
-from kfree._checks import MAX_ROWS, Integers, as_count, as_points, refuse_endless_sum
+from kfree._checks import MAX_ROWS, Floats, as_count, as_points
 from kfree._cluster import as_terms
 from kfree._result import Clustering
-from kfree._tiling import parts as _parts
-from kfree._tiling.cuts import AXIS_COLUMNS, Tile
-from kfree._tiling.parts import LABELLED, Records, Tasks
+from kfree._tiling.parts import Records, Tasks, row_type
+from kfree._tiling.plan import AXIS_COLUMNS
 from kfree._workers import open_team
 
 __all__ = ["DaskClustering", "cluster"]
@@ -43,7 +33,8 @@ LEAST_PART = 100_000  # as long as each has so many rows
 SAMPLE_PER_PART = 512  # rows; the parts' sizes then differ by some 5%
 WIDE_SAMPLE_PER_PART = 128  # in many dimensions, where a sample is heavy to pass around
 SAMPLE_NUMBERS = 2**24  # the most in the sample, which one process holds
-FAN_IN = 8  # surveys that one task combines
+FEW_GROUPS = 500  # in a part; with more, its seams cost too few to be worth another sweep
+WORTH_REPEATING = 0.01  # of the groups; where a sweep has saved more, the next will save some too
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,37 +91,36 @@ def cluster(
 
     per_part = SAMPLE_PER_PART if d <= AXIS_COLUMNS else WIDE_SAMPLE_PER_PART
     sample_size = min(per_part * max(n_parts, SPREAD), SAMPLE_NUMBERS // d)
-    tasks = Tasks(terms, workers, n_parts, sample_size)
-    sizes = tuple(size for size in points.chunks[0] if size)
-    starts = np.cumsum([0, *sizes[:-1]])
-    chunks = [
-        points.rechunk((sizes, -1)).to_delayed().ravel(),
-        [None] * len(sizes) if weights is None else weights.rechunk((sizes,)).to_delayed(),
-        starts.tolist(),
-    ]
-    survey = _survey(tasks, list(zip(*chunks, strict=True)))
-    space = tasks.cut(survey.sample)
-    row_type = _parts.row_type(survey.sample, weighted=weights is not None)
-    shared_space = _task(space, traverse=False)
-    routed = [_task(tasks.route)(shared_space, *chunk) for chunk in zip(*chunks, strict=True)]
-    outcomes = _solve(tasks, space, _shuffled(routed, row_type, len(space.levels()[0])))
+    chunks = graph.Chunks(points, weights)
+    sample = graph.checked_sample(chunks, terms, sample_size)
+    tasks = Tasks(terms, workers, row_type(sample, weighted=weights is not None, labelled=False))
+    found = graph.sweep(tasks, tasks.plan(sample, n_parts, 0), chunks, None, progress)
 
-    with _shown(progress):
-        groups, labelled = dask.persist(*([outcome[i] for outcome in outcomes] for i in (0, 1)))
-        if progress and futures_of(groups):
-            show_progress(groups)
-        table = np.concatenate(dask.compute(*groups))
-    order = _parts.heaviest_first(table["weights"])
-    return DaskClustering(
-        labels=_labels(groups, labelled, starts, sizes),
-        **{name: table[name][order] for name in table.dtype.names or ()},
-        metric=metric,
-        radius=terms.radius,
-    )
+    # Parts with few groups are mostly seam. Then other cuts bring other neighbours together.
+    tasks = replace(tasks, row_type=row_type(sample, weighted=weights is not None, labelled=True))
+    variant = 1
+    while _worth_repeating(tasks, found, n_parts):
+        space = tasks.plan(_centres_by_size(found.groups, sample_size), n_parts, variant)
+        found, variant = graph.sweep(tasks, space, chunks, found, progress), variant + 1
+
+    fields = {name: found.groups[name].copy() for name in found.groups.dtype.names or ()}
+    return DaskClustering(labels=found.labels, **fields, metric=metric, radius=terms.radius)
 
 
-def _task(function: Any, **options: Any) -> Any:
-    return dask.delayed(function, pure=False, **options)
+def _worth_repeating(tasks: Tasks, found: graph.Found, n_parts: int) -> bool:
+    sizes = found.groups["sizes"]
+    if sizes.max() > sizes.sum() / n_parts:  # groups move whole, so parts would outgrow workers
+        return False
+    least = WORTH_REPEATING * len(sizes)
+    if len(sizes) >= FEW_GROUPS * n_parts or found.n_saved <= least:
+        return False
+    return tasks.count_crowded(found.groups["centers"]) > least  # blobs that stand apart are done
+
+
+def _centres_by_size(groups: Records, count: int) -> Floats:
+    """A sample in which each row stands at the centre of its group."""
+    ends = groups["sizes"].cumsum()
+    return groups["centers"][ends.searchsorted(np.linspace(1, ends[-1], count))]
 
 
 def _known(values: Any) -> Any:
@@ -151,79 +141,3 @@ def _as_dask_points(points: Any) -> Any:
 def _default_parts(points: Any) -> int:
     needed = math.ceil((points.nbytes + ROW_BYTES * len(points)) / PART_BYTES)
     return max(1, needed, min(SPREAD, len(points) // LEAST_PART))
-
-
-def _survey(tasks: Tasks, chunks: Sequence[tuple[Any, ...]]) -> _parts.Survey:
-    """Check every row, and draw the sample."""
-    surveys = [_task(tasks.survey)(*chunk) for chunk in chunks]
-    while len(surveys) > 1:
-        batches = (surveys[i : i + FAN_IN] for i in range(0, len(surveys), FAN_IN))
-        surveys = [_task(tasks.combine)(*batch) for batch in batches]
-    survey: _parts.Survey = surveys[0].compute()
-    if survey.error:
-        raise survey.error
-    refuse_endless_sum(survey.weight)
-    return survey
-
-
-def _solve(tasks: Tasks, space: Tile, parts: Sequence[Delayed]) -> list[Delayed]:
-    """The outcome of each tile."""
-    whole, *cut = space.levels()
-    outcomes = {
-        tile: _task(tasks.solve_part)(_task(tile, traverse=False), rows)
-        for tile, rows in zip(whole, parts, strict=True)
-    }
-    for tiles in cut:
-        for tile in tiles:
-            halves = [outcomes[half].unsettled for half in tile.halves]
-            alone = _task(replace(tile, halves=()), traverse=False)
-            outcomes[tile] = _task(tasks.mend_seam)(alone, halves)
-    return list(outcomes.values())
-
-
-def _labels(
-    groups: Sequence[Delayed], labelled: Sequence[Delayed], starts: Integers, sizes: Sequence[int]
-) -> Any:
-    """The Dask array of labels: each row's goes back to the chunk that the row came from."""
-    final = _task(_parts.final_labels)(*(table["weights"] for table in groups))
-    sent = [_task(_parts.send_home)(rows, final[i], starts) for i, rows in enumerate(labelled)]
-    arrived = zip(_shuffled(sent, LABELLED, len(sizes)), starts.tolist(), sizes, strict=True)
-    return da.concatenate(
-        [
-            da.from_delayed(_task(_parts.in_row_order)(rows, start), (size,), np.intp)
-            for rows, start, size in arrived
-        ]
-    )
-
-
-def _shuffled(sent: Sequence[Delayed], dtype: np.dtype[np.void], n_places: int) -> list[Delayed]:
-    """From pairs of records and their places, the records of each place.
-
-    Dask shuffles data frames, so records travel as columns of 64-bit words.
-    """
-    nothing = _as_frame((np.empty(0, dtype), np.empty(0, np.int64)))
-    frames = dd.from_delayed([_task(_as_frame)(pair) for pair in sent], nothing)
-    arrived = frames.set_index("place", divisions=list(range(n_places + 1))).to_delayed()
-    return [_task(_as_records)(frame, dtype) for frame in arrived]
-
-
-def _as_frame(pair: tuple[Records, Integers]) -> pd.DataFrame:
-    records, places = pair
-    words = records.view(np.uint64).reshape(len(records), records.itemsize // 8)
-    return pd.DataFrame(words, columns=list(map(str, range(words.shape[1])))).assign(place=places)
-
-
-def _as_records(frame: pd.DataFrame, dtype: np.dtype[np.void]) -> Records:
-    return np.ascontiguousarray(frame.to_numpy(np.uint64)).ravel().view(dtype)
-
-
-@contextmanager
-def _shown(progress: bool) -> Iterator[None]:
-    """A progress bar for Dask's local schedulers."""
-    if not progress:
-        yield
-        return
-    from tqdm.dask import TqdmCallback
-
-    with TqdmCallback(desc="search", leave=False):
-        yield

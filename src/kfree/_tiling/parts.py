@@ -1,6 +1,7 @@
-"""The tasks that `kfree.distributed` hands to Dask. They work on NumPy arrays alone.
+"""The tasks that search the parts of a Dask array. They work on NumPy arrays alone.
 
-A row travels as a record of its number in the input, its coordinates and its weight.
+A part is a whole tile. A row travels as a record of its number in the input and its coordinates,
+with its weight and its label if it has them.
 """
 
 from collections.abc import Sequence
@@ -10,29 +11,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kfree._checks import Floats, Integers, RowError, as_points, as_weights, blocks
-from kfree._cluster import Terms, check_rows, solve
+from kfree._checks import Floats, Integers
+from kfree._cluster import Terms, solve
+from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.prepare import embedding
-from kfree._tiling.cuts import AXIS_COLUMNS, Choices, Tile, plan
-from kfree._tiling.seams import Method, Piece, extents, mend, solve_whole
+from kfree._neighbours import nearest_lists
+from kfree._tiling.plan import BAND, Choices, Planner, Tile
+from kfree._tiling.seams import Method, Piece, extents, mend, settle
+from kfree._tiling.survey import Chunk
 from kfree._tiling.tiles import search_in_tiles
 from kfree._workers import open_team
 
 Records = NDArray[np.void]
 
 LABELLED = np.dtype([("number", np.int64), ("label", np.int64)])
-SEAM_PARTS = 2  # a seam holds at most the rows of so many parts
+SEAM_PARTS = 2  # a seam holds about the rows of so many parts, at most
 LEEWAY = 0.02  # of a tile's rows; so far may a cut stray from even, to find a sparse place
-MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which scatters bits well
-
-
-class Survey(NamedTuple):
-    """What a first look at some of the input has found."""
-
-    error: RowError | None  # in the earliest bad row
-    weight: float
-    sample: Floats  # the distinct rows with the least hashes, so their order cannot matter
 
 
 class Outcome(NamedTuple):
@@ -40,131 +35,115 @@ class Outcome(NamedTuple):
 
     groups: Records  # those it has settled
     labelled: Records  # their rows, with labels that count within these groups
+    n_saved: int  # how many fewer groups it has left than it was given
     unsettled: Piece
 
 
 @dataclass(frozen=True)
 class Tasks:
-    """The steps of one call, in their order."""
+    """The steps of one sweep over the parts, in their order."""
 
     terms: Terms
     workers: int | None
-    n_parts: int
-    sample_size: int
+    row_type: np.dtype[np.void]
 
-    def survey(self, points: Floats, weights: Floats | None, first_row: int) -> Survey:
-        try:
-            points, weights = as_points(points), as_weights(weights, len(points))
-            check_rows(points, weights, self.terms)
-        except RowError as error:
-            return Survey(RowError(first_row + error.row, error.problem), 0, points[:0])
-        return Survey(None, 0 if weights is None else weights.sum(), self._sampled(points))
-
-    def combine(self, *surveys: Survey) -> Survey:
-        for survey in surveys:
-            if survey.error:
-                return survey
-        sample = self._sampled(np.concatenate([survey.sample for survey in surveys]))
-        return Survey(None, sum(float(survey.weight) for survey in surveys), sample)
-
-    def cut(self, sample: Floats) -> Tile:
+    def plan(self, sample: Floats, n_parts: int, variant: int) -> Tile:
         def even_parts(choices: Choices) -> tuple[Integers, float]:
             off = abs(choices.below - choices.even)
             leeway = max(LEEWAY * choices.size, off.min(initial=choices.size))
-            return np.flatnonzero(off <= leeway), SEAM_PARTS * len(sample) / self.n_parts
+            return np.flatnonzero(off <= leeway), SEAM_PARTS * len(sample) / n_parts
 
-        radius = self.terms.metric.chord(self.terms.radius)
-        return plan(self._embedded(sample), self.n_parts, radius, even_parts)
+        planner = Planner(self.terms.metric.chord(self.terms.radius), even_parts, variant)
+        return planner.plan(self._embedded(sample), n_parts)
 
-    def route(
-        self, space: Tile, points: Floats, weights: Floats | None, first_row: int
+    def locate(self, space: Tile, points: Floats) -> Integers:
+        return space.locate(self._as_rows(points))
+
+    def count_crowded(self, centres: Floats) -> int:
+        """How many groups have another near enough to exchange rows with."""
+        points = self._embedded(centres)
+        unit = float(np.abs(points).max()) or 1  # so that no square overflows
+        reach = BAND * self.terms.metric.chord(self.terms.radius) / unit
+        return int(np.count_nonzero(nearest_lists(points / unit, 1, reach, Team()) >= 0))
+
+    def send_rows(self, chunk: Chunk, space: Tile) -> tuple[Records, Integers]:
+        """The rows, and the part that each lies in."""
+        rows = self._records(chunk)
+        return rows, self.locate(space, rows["point"])
+
+    def send_groups(
+        self, chunk: Chunk, labels: Integers, places: Integers
     ) -> tuple[Records, Integers]:
-        """The rows as records, and the part that each belongs to."""
-        points, weights = as_points(points), as_weights(weights, len(points))
-        rows = np.empty(len(points), row_type(points, weighted=weights is not None))
-        rows["number"], rows["point"] = first_row + np.arange(len(points)), points
-        if weights is not None:
-            rows["weight"] = weights
-        parts, team = np.empty(len(points), np.int64), Team()
-        embedded = self.terms.metric.embed(points, team)
-        for part, chosen in enumerate(
-            space.route(embedded, np.arange(len(points), dtype=np.intc), team)
-        ):
-            parts[chosen] = part
-        return rows, parts
+        """The rows with their labels, and the part of each one's group."""
+        rows = self._records(chunk)
+        rows["label"] = labels
+        return rows, places.take(labels)
 
     def solve_part(self, tile: Tile, rows: Records) -> Outcome:
-        in_order = rows.take(rows["number"].argsort(kind="stable"))  # they arrive in any order
-        return _outcome(*solve_whole(tile, self._solve, in_order, _rounds(rows)))
+        rows = rows.take(rows["number"].argsort(kind="stable"))  # they arrive in any order
+        if not _has(rows, "label"):
+            return _outcome(tile, self._solve(rows, search_in_tiles, None), 0)
+        given, start = np.unique(rows["label"], return_inverse=True)
+        piece = self._solve(rows, search_in_tiles, start)
+        return _outcome(tile, piece, len(given) - len(piece.groups))
 
     def mend_seam(self, tile: Tile, halves: Sequence[Piece]) -> Outcome:
-        return _outcome(*mend(tile, self._solve, halves, _rounds(halves[0].rows)))
+        assert tile.cut is not None
+        piece = mend(tile.cut, self._solve, halves)
+        return _outcome(tile, piece, sum(len(half.groups) for half in halves) - len(piece.groups))
 
-    def _solve(
-        self, rows: Records, method: Method = search_in_tiles, start: Integers | None = None
-    ) -> Piece:
+    def _records(self, chunk: Chunk) -> Records:
+        points, weights = chunk.read()
+        rows = np.empty(len(points), self.row_type)
+        rows["number"], rows["point"] = np.arange(chunk.rows.start, chunk.rows.stop), points
+        if weights is not None:
+            rows["weight"] = weights
+        return rows
+
+    def _solve(self, rows: Records, method: Method, start: Integers | None) -> Piece:
         points = np.ascontiguousarray(rows["point"])
-        weights = rows["weight"].copy() if "weight" in (rows.dtype.names or ()) else None
+        weights = rows["weight"].copy() if _has(rows, "weight") else None
         with open_team(self.workers, points.size) as team:
             result = solve(points, weights, self.terms, team, method, start)
-        groups = np.empty(result.n_clusters, group_type(points.shape[1]))
+        groups = np.empty(result.n_clusters, _group_type(points.shape[1]))
         for name in "centers", "radii", "sizes", "weights":
             groups[name] = getattr(result, name)
         groups["representatives"] = rows["number"][result.representatives]
 
-        radius, metric, capacity, _ = self.terms
+        metric, radius, capacity = self.terms.metric, self.terms.radius, self.terms.capacity
         reaches = metric.to_chords(result.radii)
-        sizes = extents(reaches, result.weights, metric.chord(radius), capacity)
-        return Piece(rows, result.labels, groups, self._embedded(result.centers), sizes)
+        reaches = extents(reaches, result.weights, metric.chord(radius), capacity)
+        return Piece(rows, result.labels, groups, self._embedded(result.centers), reaches)
 
     def _embedded(self, points: Floats) -> Floats:
-        return embedding.gathered(self.terms.metric.embed(points, Team()), Team())
+        return embedding.gathered(self._as_rows(points), Team())
 
-    def _sampled(self, points: Floats) -> Floats:
-        hashes = np.concatenate([_hashes(points[block]) for block in blocks(*points.shape)])
-        ranked = np.sort(hashes)
-        least = ranked[np.append(True, ranked[1:] > ranked[:-1])][: self.sample_size]
-        chosen = np.flatnonzero(hashes <= least[-1])
-        return points.take(chosen[np.unique(hashes[chosen], return_index=True)[1]], axis=0)
+    def _as_rows(self, points: Floats) -> Rows:
+        return self.terms.metric.embed(np.ascontiguousarray(points), Team())
 
 
-def row_type(points: Floats, *, weighted: bool) -> np.dtype[np.void]:
+def row_type(points: Floats, *, weighted: bool, labelled: bool) -> np.dtype[np.void]:
     """Aligned, so that a record is a whole number of 64-bit words."""
     fields: list[Any] = [("number", np.int64), ("point", points.dtype, points.shape[1:])]
-    return np.dtype(fields + [("weight", np.float64)] * weighted, align=True)
+    fields += [("weight", np.float64)] * weighted + [("label", np.int64)] * labelled
+    return np.dtype(fields, align=True)
 
 
-def group_type(d: int) -> np.dtype[np.void]:
+def _group_type(d: int) -> np.dtype[np.void]:
     """Its fields are named after those of the result."""
-    floats: list[Any] = [
-        ("centers", np.float64, (d,)),
-        ("radii", np.float64),
-        ("weights", np.float64),
-    ]
+    floats: list[Any] = [("centers", float, (d,)), ("radii", float), ("weights", float)]
     return np.dtype([*floats, ("sizes", np.intp), ("representatives", np.intp)])
 
 
-def _hashes(points: Floats) -> NDArray[np.uint64]:
-    bits = np.add(points, 0.0, dtype=np.float64).view(np.uint64)  # -0 + 0 is 0
-    bits += MIXER * np.arange(points.shape[1], dtype=np.uint64)
-    for _ in range(2):
-        bits ^= bits >> np.uint64(32)
-        bits *= MIXER
-    return np.asarray(np.einsum("ij->i", bits))  # `sum` is slow along short rows
+def _has(rows: Records, field: str) -> bool:
+    return field in (rows.dtype.names or ())
 
 
-def _rounds(rows: Records) -> int:
-    """Of mending. A part may hold few groups, and one round then wins back too little.
-
-    In many dimensions the first round already takes all the rows that a seam may hold.
-    """
-    return 2 if rows["point"].shape[1] <= AXIS_COLUMNS else 1
-
-
-def _outcome(settled: Piece, unsettled: Piece) -> Outcome:
+def _outcome(tile: Tile, piece: Piece, n_saved: int) -> Outcome:
+    settled, unsettled = settle(tile, piece)
     labelled = np.empty(len(settled.rows), LABELLED)
     labelled["number"], labelled["label"] = settled.rows["number"], settled.labels
-    return Outcome(settled.groups, labelled, unsettled)
+    return Outcome(settled.groups, labelled, n_saved, unsettled)
 
 
 def heaviest_first(weights: Floats) -> Integers:

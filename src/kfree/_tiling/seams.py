@@ -1,13 +1,11 @@
-"""Groups the rows of each tile, then mends the seam between each two halves.
+"""Mends the seam between the two halves of a tile, by searching again near the cut.
 
 A tile settles the groups that are far from its borders, and hands the rest on to the tile that it
-is half of. That one mends its seam, and does the same. Mending searches again among the groups
-within one band of the cut, then two, and so on for some `rounds`. Last it tidies one band farther
-out, where groups have new neighbours.
+is half of. That one mends its seam, and does the same.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +16,10 @@ from kfree._core.base.team import Team
 from kfree._core.port.rule import Rule
 from kfree._core.prepare.planes import heights
 from kfree._search import only_tidy, search
-from kfree._tiling.cuts import BAND, Cut, Tile
+from kfree._tiling.plan import BAND, Cut, Tile
 
+SEARCHED = 1  # bands on each side of a cut; a second would cost as much again, and gain little
+TIDIED = SEARCHED + 1  # the groups next to those searched have new neighbours
 FULL = 0.9  # of the capacity; such a group cannot grow to the radius
 
 
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
     labels: Integers
     groups: NDArray[Any]
     centres: Floats  # in Euclidean space
-    extents: Floats
+    extents: Floats  # how far each group may reach
 
     def only(self, chosen: NDArray[np.bool_]) -> "Piece":
         """The chosen groups, with their rows."""
@@ -41,13 +41,8 @@ class Piece(NamedTuple):
 
 
 Method = Callable[[Rule, int, Team, Integers | None], Integers]  # such as `search`
-
-
-class Solver(Protocol):
-    def __call__(
-        self, rows: NDArray[Any], method: Method = ..., start: Integers | None = ...
-    ) -> Piece:
-        """Put the rows in groups: afresh, or by a method that starts from these labels."""
+# Puts rows in groups by a method: afresh, or starting from these labels.
+Solver = Callable[[NDArray[Any], Method, Integers | None], Piece]
 
 
 def extents(reaches: Floats, loads: Floats, radius: float, capacity: float) -> Floats:
@@ -55,25 +50,20 @@ def extents(reaches: Floats, loads: Floats, radius: float, capacity: float) -> F
     return np.where(loads >= FULL * capacity, reaches, radius)
 
 
-def solve_whole(tile: Tile, solve: Solver, rows: NDArray[Any], rounds: int) -> tuple[Piece, Piece]:
-    """The settled and the unsettled groups of a tile that is not cut."""
-    return _settle(tile, solve(rows), rounds)
-
-
-def mend(tile: Tile, solve: Solver, halves: Sequence[Piece], rounds: int) -> tuple[Piece, Piece]:
-    """The settled and the unsettled groups of a tile, from the unsettled ones of its halves."""
-    assert tile.cut is not None
-    piece = _joined(halves)
-    for bands, method in enumerate([search] * rounds + [only_tidy], 1):
-        near = _near(piece, [tile.cut], bands)
+def mend(cut: Cut, solve: Solver, halves: Sequence[Piece]) -> Piece:
+    """The unsettled groups of a tile's two halves, joined and mended. They never become more."""
+    piece = _joined(*halves)
+    for bands, method in (SEARCHED, search), (TIDIED, only_tidy):
+        near = _near(piece, [cut], bands)
         if near.any():
             seam = piece.only(near)
-            piece = _joined([piece.only(~near), solve(seam.rows, method, seam.labels)])
-    return _settle(tile, piece, rounds)
+            piece = _joined(piece.only(~near), solve(seam.rows, method, seam.labels))
+    return piece
 
 
-def _settle(tile: Tile, piece: Piece, rounds: int) -> tuple[Piece, Piece]:
-    near = _near(piece, tile.borders, rounds + 1)
+def settle(tile: Tile, piece: Piece) -> tuple[Piece, Piece]:
+    """The groups that no later mending will touch, and the rest."""
+    near = _near(piece, tile.borders, TIDIED)
     return piece.only(~near), piece.only(near)
 
 
@@ -86,7 +76,6 @@ def _near(piece: Piece, cuts: Sequence[Cut], bands: int) -> NDArray[np.bool_]:
     return near
 
 
-def _joined(pieces: Sequence[Piece]) -> Piece:
-    first, second = pieces
+def _joined(first: Piece, second: Piece) -> Piece:
     second = second._replace(labels=second.labels + len(first.groups))
     return Piece(*(np.concatenate(pair) for pair in zip(first, second, strict=True)))

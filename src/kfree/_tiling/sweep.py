@@ -1,0 +1,140 @@
+"""One search of every tile, on the threads of one machine: divide the rows, search, and mend."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kfree._checks import Integers, blocks
+from kfree._core.base.crews import run_each
+from kfree._core.base.rows import Rows
+from kfree._core.base.team import Team
+from kfree._core.port.measure import Measure, loads
+from kfree._core.port.rule import Rule
+from kfree._core.prepare.planes import heights
+from kfree._search import search
+from kfree._tiling.plan import BAND, Cut, Tile
+from kfree._tiling.seams import Method, Piece, extents, mend, settle
+
+T = TypeVar("T")
+Settled = tuple[Integers, int]  # the rows that a tile has labelled, and the number of their groups
+
+HUGE = 1 / 3  # of the rows; such a tile gets all threads, or it would keep the others waiting
+MEMORY_SHARE = 8  # more than two threads work on at most one tile in so many at once
+DIVIDING, SEARCHING, MENDING = 0.05, 0.85, 0.1  # their shares of the progress bar
+
+
+class Sweep:
+    """It starts afresh, or from the labels of groups that fit.
+
+    In its pieces a row's number stands for the row, and a mass for a group.
+    """
+
+    def __init__(self, rule: Rule, effort: int, team: Team, start: Integers | None = None) -> None:
+        self.rule, self.effort, self.team = rule, effort, team
+        self.leaders = None if start is None else _leaders(rule.rows, start, team)
+        self.rows: dict[Tile, Integers] = {}
+        self.unsettled: dict[Tile, Piece] = {}
+        self.labels = np.empty(rule.rows.n, np.intc)  # at first, counted within each tile
+        self.progress = 0.0
+
+    def run(self, space: Tile) -> Integers:
+        """A label for each row."""
+        whole, *levels = space.levels()
+        at_once = max(2, len(whole) // MEMORY_SHARE)
+        self.rows[space] = np.arange(self.rule.rows.n, dtype=np.intc)
+        for tiles in reversed(levels):
+            self.each(self.divide, tiles, at_once, DIVIDING / len(levels))
+
+        shares = {tile: len(self.rows[tile]) / self.rule.rows.n for tile in whole}
+        largest_first = sorted(whole, key=lambda tile: -shares[tile])
+        n_huge = sum(share > HUGE for share in shares.values())
+        settled: list[Settled] = []
+        for tiles, most in (largest_first[:n_huge], 1), (largest_first[n_huge:], at_once):
+            share = SEARCHING * sum(shares[tile] for tile in tiles)
+            settled += self.each(self.search_whole, tiles, most, share)
+        for tiles in levels if self.effort > 0 else ():
+            settled += self.each(self.mend_seam, tiles, at_once, MENDING / len(levels))
+
+        n_groups = 0
+        for rows, k in settled:
+            self.labels[rows] += n_groups
+            n_groups += k
+        return self.labels
+
+    def each(
+        self, step: Callable[[Tile, Team], T], tiles: list[Tile], at_once: int, share: float
+    ) -> list[T]:
+        results = run_each(step, tiles, self.team, at_once, self.progress, share)
+        self.progress += share
+        return results
+
+    def divide(self, tile: Tile, team: Team) -> None:
+        """Hand the tile's rows on to its halves."""
+        assert tile.cut is not None
+        rows = self.rows.pop(tile)
+        below = self.below(tile.cut, rows, team)
+        self.rows[tile.halves[0]], self.rows[tile.halves[1]] = rows[below], rows[~below]
+
+    def below(self, cut: Cut, rows: Integers, team: Team) -> NDArray[np.bool_]:
+        """Each row's side of the cut. A group that would straddle it goes with its leader."""
+        below, in_band = np.empty(len(rows), bool), np.empty(len(rows), bool)
+        reach = BAND * self.rule.radius
+        for block in blocks(len(rows), self.rule.rows.d):
+            guides = rows[block] if self.leaders is None else self.leaders.take(rows[block])
+            along = heights(self.rule.rows, cut.normal, team, guides)
+            below[block] = along < cut.level
+            in_band[block] = (cut.level - reach <= along) & (along <= cut.level + reach)
+        # With no groups yet, a quick search of the band finds some. A band wider than the cut
+        # allows is one of full groups, which lose little by being cut.
+        if self.leaders is None and reach <= cut.width and in_band.any():
+            band = self.rule_for(rows[in_band])
+            below[in_band] = below[in_band][_leaders(band.rows, search(band, 0, team), team)]
+        return below
+
+    def search_whole(self, tile: Tile, team: Team) -> Settled:
+        rows, start = self.rows.pop(tile), None
+        if len(rows) == 0:  # its groups have all gone with leaders in other tiles
+            none = np.empty(0)
+            return self.keep(tile, Piece(rows, rows, none, np.empty((0, self.rule.rows.d)), none))
+        if self.leaders is not None:
+            start = np.unique(self.leaders[rows], return_inverse=True)[1]
+        return self.keep(tile, self.solve(team, rows, search, start))
+
+    def mend_seam(self, tile: Tile, team: Team) -> Settled:
+        assert tile.cut is not None
+        halves = [self.unsettled.pop(half) for half in tile.halves]
+        return self.keep(tile, mend(tile.cut, partial(self.solve, team), halves))
+
+    def keep(self, tile: Tile, piece: Piece) -> Settled:
+        """Label the groups that the tile settles, and hold the rest for its seams."""
+        if self.effort > 0:
+            piece, self.unsettled[tile] = settle(tile, piece)
+        self.labels[piece.rows] = piece.labels
+        return piece.rows, len(piece.groups)
+
+    def solve(self, team: Team, rows: Integers, method: Method, start: Integers | None) -> Piece:
+        if start is not None:  # sums must run in the order of the final check, to round alike
+            order = rows.argsort(kind="stable")
+            rows, start = rows[order], start[order]
+        rule = self.rule_for(rows)
+        labels = method(rule, self.effort, team, start)
+        masses = loads(rule.rows, labels, team)
+        measure = Measure(rule.rows, labels, len(masses), team)
+        means = measure.find_centres(False)
+        reaches = np.full(len(masses), rule.radius)
+        if rule.limited:
+            reaches = extents(measure.find_radii(means)[0], masses, rule.radius, rule.capacity)
+        return Piece(rows, labels, masses, means, reaches)
+
+    def rule_for(self, rows: Integers) -> Rule:
+        rule = self.rule
+        return Rule(rule.rows.subset(rows), rule.radius, rule.capacity, rule.sphere)
+
+
+def _leaders(rows: Rows, labels: Integers, team: Team) -> Integers:
+    """For each row, the member of its group that is nearest to the mean."""
+    measure = Measure(rows, labels, labels.max() + 1, team)
+    return measure.find_radii(measure.find_centres(False))[1].take(labels)
