@@ -4,6 +4,7 @@ import argparse
 import csv
 import os
 import platform
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,23 @@ def timed(call: Callable[[], T], budget: float = 1.0) -> tuple[float, T]:
         best = min(best, end - start)
         if end + best > deadline:
             return best, result
+
+
+def memory(field: str = "VmHWM") -> int:
+    """Bytes from Linux's account of this process; by default, the peak of those resident."""
+    (kilobytes,) = re.findall(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024
+
+
+def with_peak_memory(call: Callable[[], T]) -> tuple[int, T]:
+    """The most bytes that `call` adds to this process, and its result.
+
+    Memory that was freed earlier may be used again unseen, so it is best run in a new process.
+    """
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    before = memory("VmRSS")
+    result = call()
+    return memory() - before, result
 
 
 def duration(seconds: float) -> str:

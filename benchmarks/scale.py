@@ -1,22 +1,24 @@
 """Tens of millions of points on one machine, and Dask.
 
 Each part takes long at its full size, so run them one at a time: docs/scale.md has the commands.
-Memory is read from /proc, so it needs Linux. The part `parts` reads the data sets in the folder
-that the variable KFREE_DATA names.
+Memory is read from /proc, so it needs Linux. The part `parts` also reads the data sets in the folder
+that the variable KFREE_DATA names, if it is set.
 """
 
 import logging
 import multiprocessing
 import os
-import re
 import signal
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,7 @@ from common import (
     clumped,
     duration,
     load_cases,
+    memory,
     places,
     print_header,
     print_row,
@@ -35,6 +38,7 @@ from common import (
     timed,
     uniform,
     unit_rows,
+    with_peak_memory,
 )
 from kfree import _neighbours
 from shapes import seconds_to_stop
@@ -113,16 +117,18 @@ SHAPES: dict[str, Callable[[int], Input]] = {
     "every point alone, on the globe": lambda n: (places(n), 0, {"metric": "haversine"}),
     "two points to a group": lambda n: (uniform(n), radius_for(n) / 9, {}),
     "2,000 points to a group": lambda n: (uniform(n), radius_for(n) * 6, {}),
-    "five huge groups": lambda n: (uniform(n), 0.34, {}),
+    "a few huge groups": lambda n: (uniform(n), 0.34, {}),
     "weights": lambda n: (uniform(n), radius_for(n), {"weights": uniform(n, 1, seed=1)[:, 0]}),
     "capacity 100, no radius": lambda n: (uniform(n), np.inf, {"capacity": 100}),
 }
-INPUTS = SHAPES | {
-    f"{generate.__name__} {d}-D": partial(evenly, generate, d)
-    for generate in (uniform, clumped)
-    for d in (2, 3)
+GROWING: dict[str, Callable[[int], Input]] = {
+    "uniform_2d": partial(evenly, uniform, 2),
+    "clumped_2d": partial(evenly, clumped, 2),
+    "uniform_3d": partial(evenly, uniform, 3),
+    "clumped_3d": partial(evenly, clumped, 3),
+    "embeddings": embedded,
 }
-INPUTS["embeddings"] = embedded
+INPUTS = SHAPES | GROWING
 
 
 class Run(NamedTuple):
@@ -132,48 +138,47 @@ class Run(NamedTuple):
     input_bytes: int
 
 
-def resident(field: str) -> int:
-    found = re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    assert found
-    return int(found[1]) * 1024
-
-
 def run_here(name: str, n: int) -> Run:
     points, radius, options = INPUTS[name](n)
-    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
-    before = resident("VmRSS")
     call = partial(kfree.cluster, points, radius, **options)
-    seconds, result = timed(call, 0)
+    peak, (seconds, result) = with_peak_memory(partial(timed, call, 0))
     kept = sum(getattr(field, "nbytes", 0) for field in vars(result).values())
-    extra = resident("VmHWM") - before - kept
-    if seconds < 1:  # short calls are noisy
-        seconds = min(seconds, timed(call)[0])
-    return Run(result.n_clusters, seconds, extra, points.nbytes)
+    return Run(result.n_clusters, seconds, peak - kept, points.nbytes)
 
 
 def run(name: str, n: int) -> Run:
-    """In a new process, so that the peak is this call's own."""
+    """One call, the first of a new process, so that neither its time nor its peak gets any help."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(run_here, name, n).result()
 
 
 def growth(name: str, n: int) -> None:
+    """Every size is timed alike, by the mean of single calls.
+
+    Larger sizes run between smaller ones, so that a drift in the machine's speed cancels out.
+    """
+    small, middle = n // 100, n // 10
+    runs = defaultdict(list)
+    for size in small, small, middle, small, n, small, middle, small, small:
+        runs[size].append(run(name, size))
+
     columns = ["points", "groups", "time", "÷ row above", "extra bytes a point", "÷ input"]
     print_header(name, columns)
     last = None
-    for size in n // 100, n // 10, n:
-        this = run(name, size)
-        step = f"{this.seconds / last.seconds:.1f}" if last else ""
-        memory = f"{this.extra_bytes / size:,.0f}", f"{this.extra_bytes / this.input_bytes:.2f}"
-        print_row([f"{size:,}", f"{this.groups:,}", duration(this.seconds), step, *memory])
-        last = this
+    for size, these in runs.items():
+        seconds = fmean(this.seconds for this in these)
+        most = max(these, key=lambda this: this.extra_bytes)
+        step = f"{seconds / last:.1f}" if last else ""
+        extra = f"{most.extra_bytes / size:,.0f}", f"{most.extra_bytes / most.input_bytes:.2f}"
+        print_row([f"{size:,}", f"{most.groups:,}", duration(seconds), step, *extra])
+        last = seconds
 
 
 def growth_of(name: str) -> Callable[[int], None]:
     def part(n: int) -> None:
         growth(name, n)
 
-    part.__name__ = name.replace(" ", "_").replace("-D", "d")
+    part.__name__ = name
     return part
 
 
@@ -184,16 +189,12 @@ def shapes(n: int) -> None:
         print_row([name, f"{this.groups:,}", duration(this.seconds), round(this.extra_bytes / n)])
 
 
-def alone(n: int) -> None:
-    growth("every point alone, 3-D", n)
-
-
 def exact_neighbours(n: int) -> None:
     points, radius, options = embedded(n)
     print_header(f"Neighbour lists for {n:,} embeddings", ["lists", "groups", "time"])
-    usual = _neighbours.ALL_PAIRS_UP_TO
-    for name, _neighbours.ALL_PAIRS_UP_TO in ("exact", n), ("approximate", usual):
-        seconds, result = timed(partial(kfree.cluster, points, radius, **options), 0)
+    for name, most_groups in ("exact", n), ("approximate", _neighbours.ALL_PAIRS_UP_TO):
+        with patch.object(_neighbours, "ALL_PAIRS_UP_TO", most_groups):
+            seconds, result = timed(partial(kfree.cluster, points, radius, **options), 0)
         print_row([name, f"{result.n_clusters:,}", duration(seconds)])
 
 
@@ -213,7 +214,8 @@ def ctrl_c(n: int) -> None:
 def parts(n: int) -> None:
     import dask.array as da
 
-    cases = load_cases(Path(os.environ["KFREE_DATA"]))
+    folder = os.environ.get("KFREE_DATA")
+    cases = load_cases(Path(folder)) if folder else []
     cases.append(Case("generated embeddings", topics(n).astype(float), "cosine", COSINE_RADIUS))
     print_header("Groups with 16 parts", ["set", "shape", "one machine", "Dask", "difference"])
     for case in cases:
@@ -247,11 +249,10 @@ def workers(n: int) -> None:
         ):
             call(200_000)  # the workers import what they need
             seconds, groups = timed(partial(call, n), 0)
-            peak = max(client.run(resident, "VmHWM").values())
+            peak = max(client.run(memory).values())
         print_row([count, f"{groups:,}", duration(seconds), f"{peak / 1e6:.0f} MB"])
 
 
 if __name__ == "__main__":
-    grown = [growth_of(name) for name in INPUTS if name not in SHAPES]
-    others = [alone, shapes, exact_neighbours, ctrl_c, parts, workers]
-    run_parts(__doc__, [*grown, *others], n=100_000)
+    others = [shapes, exact_neighbours, ctrl_c, parts, workers]
+    run_parts(__doc__, [*map(growth_of, GROWING), *others], n=100_000)

@@ -6,7 +6,6 @@ best of a second's repeats. A peer gets points that are already Euclidean, outsi
 
 import argparse
 import multiprocessing
-import re
 import resource
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from sklearn.datasets import load_digits, load_sample_image
 
 import common
 import kfree
-from common import Case, as_euclidean, duration, print_header, print_row, timed
+from common import Case, as_euclidean, duration, print_header, print_row, timed, with_peak_memory
 from peers import PEERS
 
 EFFORT_0, DEFAULT, EFFORT_3 = "kfree effort=0", "kfree effort=1", "kfree effort=3"
@@ -29,8 +28,8 @@ OURS = {
     DEFAULT: partial(kfree.cluster, effort=1),
     EFFORT_3: partial(kfree.cluster, effort=3),
 }
-ADDRESS_SPACE = 10 * 2**30
-ROUNDING = 1e-9
+ADDRESS_SPACE = 10 * 2**30  # a peer that needs more fails, rather than the machine
+ROUNDING = 1e-9  # the check here uses another formula than kfree
 PEER_ROUNDING = 1e-6  # deeptime computes in float32
 
 
@@ -117,28 +116,19 @@ def listed_peers(table: Path, name: str) -> dict[str, tuple[int, float]]:
     }
 
 
-def megabytes(field: str) -> float:
-    (kilobytes,) = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
-    return int(kilobytes) * 1024 / 1e6
-
-
 def measure(case: Case, method: str) -> Run:
     """Runs in a process of its own."""
     resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
     points, radius = as_euclidean(case)
-    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-    before = megabytes("VmRSS")
     if method in PEERS:
-        seconds, (centres, labels) = timed(partial(PEERS[method], points, radius))
+        call = partial(PEERS[method], points, radius)
+        peak, (seconds, (centres, labels)) = with_peak_memory(lambda: timed(call))
     else:
-        call = partial(OURS[method], case.points, case.radius, metric=case.metric)
-        seconds, result = timed(call)
-        centres, labels = result.centers, result.labels
-    peak = megabytes("VmHWM") - before
-    if method in OURS:
-        centres, _ = as_euclidean(replace(case, points=centres))
+        ours = partial(OURS[method], case.points, case.radius, metric=case.metric)
+        peak, (seconds, result) = with_peak_memory(lambda: timed(ours))
+        centres, labels = as_euclidean(replace(case, points=result.centers))[0], result.labels
     worst = np.linalg.norm(points - centres[labels], axis=1).max() / radius
-    return Run(len(np.unique(labels)), seconds, peak, worst)
+    return Run(len(np.unique(labels)), seconds, peak / 1e6, worst)
 
 
 def run_methods(case: Case, timeout: float) -> Iterator[tuple[str, Run]]:
