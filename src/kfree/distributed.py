@@ -1,6 +1,7 @@
 """`cluster` for a Dask array that no one process can hold. It needs the extra "dask"."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 try:
+    import dask
     import dask.array as da
 
     from kfree._tiling import graph
@@ -17,7 +19,7 @@ except ImportError as error:
     ) from error
 
 import kfree
-from kfree._checks import MAX_ROWS, Floats, as_count, as_points
+from kfree._checks import MAX_ROWS, Floats, as_count, as_points, as_weights
 from kfree._cluster import as_terms
 from kfree._result import Clustering
 from kfree._tiling.parts import Records, Tasks, row_type
@@ -66,7 +68,7 @@ def cluster(
 ) -> DaskClustering:
     """`kfree.cluster` on the current Dask scheduler. It returns once the groups are found.
 
-    points   A Dask array of (n, d) numbers. It is read twice.
+    points   A Dask array of (n, d) numbers. It is read at least twice, and must not change.
     weights  (n,) numbers, as a Dask array or any other.
     workers  The most threads for each task; Dask already runs tasks side by side.
     parts    How many parts to cut space into. By default each takes about 256 MB to search.
@@ -76,12 +78,9 @@ def cluster(
     terms = as_terms(radius, metric, capacity, effort)
     with open_team(workers, 0):  # refuses a bad count here, rather than in a task
         pass
-    points, weights = _as_dask_points(points), None if weights is None else _known(weights)
+    points = _as_dask_points(points)
     n, d = points.shape
-    if weights is not None and weights.shape != (n,):
-        raise ValueError(
-            f"weights must have the shape ({n},), one for each row, not {weights.shape}"
-        )
+    weights = None if weights is None else _as_dask_weights(weights, n)
     n_parts = _default_parts(points) if parts is None else as_count(parts, "parts", 1)
     if n > n_parts * MAX_ROWS:
         raise ValueError(f"a part may have at most {MAX_ROWS:,} rows: ask for more parts")
@@ -123,18 +122,27 @@ def _centres_by_size(groups: Records, count: int) -> Floats:
     return groups["centers"][ends.searchsorted(np.linspace(1, ends[-1], count))]
 
 
-def _known(values: Any) -> Any:
-    """As a Dask array whose chunks have known sizes."""
-    array = da.asarray(values)
+def _as_dask(values: Any, convert: Callable[[Any], Any]) -> Any:
+    """With chunks of known sizes. What Dask cannot cut up unread, such as a list, is converted."""
+    dtype = getattr(values, "dtype", None)
+    plain = isinstance(dtype, np.dtype) and dtype.kind != "O"
+    array = da.asarray(values if plain or dask.is_dask_collection(values) else convert(values))
     return array.copy().compute_chunk_sizes() if np.isnan(array.size) else array
 
 
 def _as_dask_points(points: Any) -> Any:
-    array = _known(points)
+    array = _as_dask(points, as_points)
     array = array[:, None] if array.ndim == 1 else array
     if array.ndim != 2 or (array.shape[1] == 0 and len(array)):
         raise ValueError(f"points must have the shape (n, d) with d >= 1, not {array.shape}")
     as_points(np.empty((0, array.shape[1]), array.dtype))  # the type, and the limit on columns
+    return array
+
+
+def _as_dask_weights(weights: Any, n: int) -> Any:
+    array = _as_dask(weights, lambda values: as_weights(values, n))
+    if array.shape != (n,):
+        raise ValueError(f"weights must have the shape ({n},), one for each row, not {array.shape}")
     return array
 
 

@@ -11,7 +11,7 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed
-from distributed import futures_of
+from distributed import as_completed, futures_of
 from distributed import progress as show_progress
 from tqdm.dask import TqdmCallback
 
@@ -78,21 +78,13 @@ def sweep(tasks: Tasks, space: Tile, chunks: Chunks, start: Found | None, progre
         sent = [task(tasks.send_groups)(*pair, places) for pair in pairs]
     outcomes = _outcomes(tasks, space, sent)
 
-    with TqdmCallback(desc="search", leave=False) if progress else nullcontext():  # local
-        groups, labelled, saved = dask.persist(
-            [outcome.groups for outcome in outcomes],
-            [outcome.labelled for outcome in outcomes],
-            [outcome.n_saved for outcome in outcomes],
-        )
-    futures = futures_of([groups, labelled, saved])  # none, unless a cluster is at work on them
-    try:
-        if progress and futures:
-            show_progress(futures)
-        tables, counts = dask.compute(groups, saved)
-    except BaseException:  # a traceback would keep the futures, and so the cluster, going
-        for future in futures:
-            future.cancel()
-        raise
+    groups, labelled, saved = _run(
+        [outcome.groups for outcome in outcomes],
+        [outcome.labelled for outcome in outcomes],
+        [outcome.n_saved for outcome in outcomes],
+        progress=progress,
+    )
+    tables, counts = dask.compute(groups, saved)
     table = np.concatenate(tables)
     in_order = table[parts.heaviest_first(table["weights"])]
     return Found(in_order, _labels(groups, labelled, chunks), sum(counts))
@@ -111,6 +103,23 @@ def _outcomes(tasks: Tasks, space: Tile, sent: Sequence[Delayed]) -> list[Delaye
             halves = [outcomes[half].unsettled for half in tile.halves]
             outcomes[tile] = task(tasks.mend_seam)(constant(replace(tile, halves=())), halves)
     return list(outcomes.values())
+
+
+def _run(*wanted: list[Delayed], progress: bool) -> Any:
+    """The same lists, once the scheduler holds their values."""
+    with TqdmCallback(desc="search", leave=False) if progress else nullcontext():
+        kept = dask.persist(*wanted)  # a local scheduler finishes here; a cluster only starts
+    if futures := futures_of(kept):
+        try:
+            if progress:
+                show_progress(futures)
+            for future in as_completed(futures):
+                if future.status == "error":
+                    future.result()  # raises it, without waiting for the other parts
+        except BaseException:  # a traceback would keep the futures, and so the cluster, going
+            futures[0].client.cancel(futures)
+            raise
+    return kept
 
 
 def _labels(groups: Sequence[Delayed], labelled: Sequence[Delayed], chunks: Chunks) -> Any:

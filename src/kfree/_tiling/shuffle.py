@@ -6,7 +6,9 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.base import get_scheduler
 from dask.delayed import Delayed
+from distributed import Client
 
 from kfree._checks import Integers
 from kfree._tiling.parts import Records
@@ -19,8 +21,14 @@ def shuffled(sent: Sequence[Delayed], dtype: np.dtype[np.void], n_places: int) -
     """
     nothing = _as_frame((np.empty(0, dtype), np.empty(0, np.intp)))
     frames = dd.from_delayed([dask.delayed(_as_frame, pure=False)(pair) for pair in sent], nothing)
-    arrived = frames.set_index("place", divisions=list(range(n_places + 1))).to_delayed()
-    return [dask.delayed(_as_records, pure=False)(frame, dtype) for frame in arrived]
+    arrived = frames.set_index("place", divisions=[*range(n_places + 1)], shuffle_method=_method())
+    return [dask.delayed(_as_records, pure=False)(frame, dtype) for frame in arrived.to_delayed()]
+
+
+def _method() -> str:
+    """Dask's own choice goes by the default client, which need not be the scheduler in use."""
+    on_cluster = isinstance(getattr(get_scheduler(), "__self__", None), Client)
+    return dask.config.get("dataframe.shuffle.method", None) or ("p2p" if on_cluster else "disk")
 
 
 def _as_frame(pair: tuple[Records, Integers]) -> pd.DataFrame:
