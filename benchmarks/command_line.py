@@ -1,6 +1,6 @@
 """The command's start-up beside NumPy's, and its reading and writing beside pandas'.
 
-    python benchmarks/command_line.py [--rows N] [start stops semicolons gaps floats integers]
+    python benchmarks/command_line.py [--rows N] [start stops semicolons gaps floats integers wide]
 
 Every figure is of a process of its own, imports included. It needs Linux, for the peak memory.
 """
@@ -28,7 +28,7 @@ def label(points, radius, metric, **options):
     return kfree.Clustering(labels, groups, groups, groups, groups, groups, metric, radius)
 
 kfree.cluster = label
-assert main(["cluster", sys.argv[1], "-o", sys.argv[2], "--radius", {radius!r}]) == 0
+assert main(["cluster", sys.argv[1], "-o", sys.argv[2], *{options}]) == 0
 """
 PANDAS = """
 import numpy as np, pandas as pd, sys
@@ -45,6 +45,7 @@ TABLES = {
     "gaps": "the same, 1% without coordinates",
     "floats": "x, y with 17 digits",
     "integers": "x, y up to 9,999",
+    "wide": "1,536 columns, in 1/200 of the rows",
 }
 
 
@@ -54,6 +55,8 @@ def make_table(kind: str, n: int) -> pd.DataFrame:
         return pd.DataFrame(rng.random((n, 2)), columns=["x", "y"])
     if kind == "integers":
         return pd.DataFrame(rng.integers(10_000, size=(n, 2)), columns=["x", "y"])
+    if kind == "wide":
+        return pd.DataFrame(rng.normal(size=(n // 200, 1536)).round(6)).add_prefix("e")
     lat, lon = places(n).round(6).T
     if kind == "gaps":
         lat[::100] = lon[::100] = np.nan
@@ -84,8 +87,9 @@ def compare_table(kind: str, n: int, folder: Path) -> None:
     style = {"sep": ";", "decimal": ","} if kind == "semicolons" else {}
     table = make_table(kind, n)
     table.to_csv(source, index=False, **style)
-    columns, radius = (["lat", "lon"], "1km") if "lat" in table else (["x", "y"], "1")
-    programs = KFREE.format(radius=radius), PANDAS.format(style=style, columns=columns)
+    columns, radius = (["lat", "lon"], "1km") if "lat" in table else (list(table), "1")
+    options = ["--radius", radius, "--columns", ",".join(columns)]
+    programs = KFREE.format(options=options), PANDAS.format(style=style, columns=columns)
     results = race([["-c", program + PRINT_PEAK, source, target] for program in programs], rounds=3)
     times = (duration(seconds) for seconds, _ in results)
     sizes = (f"{int(kibibytes) * 1024 / 1e6:.0f} MB" for _, kibibytes in results)

@@ -1,8 +1,7 @@
 """Pictures of results, on matplotlib axes. Needs the extra "plot"."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,10 +32,26 @@ PROJECTION_SUBSPACE, PROJECTION_ROUNDS = 16, 4  # exact up to 16 columns, and cl
 MIN_DEGREES_SAVED = 45  # a map leaves the usual -180 to 180 only to get this much narrower
 MAX_MAGNITUDE = 1e300  # matplotlib's margins overflow near the largest float
 MAX_STRETCH = 10  # of latitude against longitude, which near a pole has no bound
+SHAKE = 1e-9  # of the picture's width: far above rounding, and far below a pixel
 
 
-@dataclass(frozen=True)
-class _Flat:
+class _Shrinking(NamedTuple):
+    """A size that falls as more marks share the picture, chosen by eye."""
+
+    scale: float
+    least: float
+    most: float
+
+    def among(self, n_marks: int) -> float:
+        return min(max(self.scale / math.sqrt(n_marks), self.least), self.most)
+
+
+DOT_SIZE = _Shrinking(250, 0.8, 6)  # in points
+CROSS_SIZE = _Shrinking(60, 1, 7)
+CIRCLE_VERTICES = _Shrinking(4000, 25, 181)
+
+
+class _Flat(NamedTuple):
     """A result's points, centres and circles in the plane of the picture."""
 
     points: Floats
@@ -99,14 +114,14 @@ def _draw(ax: Axes, flat: _Flat, result: Clustering) -> None:
     n, k = len(flat.points), result.n_clusters
     dots: dict[str, Any] = {"linestyle": "none", "rasterized": n > MAX_VECTOR_MARKS}
     # One line of markers for each colour draws many times faster than a scatter.
-    size = np.clip(250 / math.sqrt(n), 0.8, 6)
+    size = DOT_SIZE.among(n)
     point_shades = shades[result.labels]
     for shade in np.unique(shades):
         x, y = flat.points[point_shades == shade].T
         ax.plot(x, y, marker="o", markersize=size, markeredgewidth=0, color=COLORS[shade], **dots)
     if k > MAX_OUTLINED:
         return
-    size = np.clip(60 / math.sqrt(k), 1, 7)
+    size = CROSS_SIZE.among(k)
     ax.plot(
         *flat.centers.T, marker="+", markersize=size, markeredgewidth=size / 6, color="k", **dots
     )
@@ -124,17 +139,7 @@ def _colour(centers: Floats) -> NDArray[np.intp]:
     shades = np.arange(k) % len(COLORS)
     if not len(COLORS) < k <= MAX_OUTLINED:
         return shades
-    spots = (centers - centers.min(axis=0)) / (np.ptp(centers, axis=0).max() or 1)
-    # Centres on a line, or on one spot, have no triangulation until they are shaken. The corners
-    # keep those on a line from bordering on distant ones.
-    spots += np.random.default_rng(0).normal(0, 1e-9, spots.shape)
-    corners = [[-1, -1], [-1, 2], [2, -1], [2, 2]]
-    edges = Triangulation(*np.vstack([spots, corners]).T).edges
-    neighbours: list[list[int]] = [[] for _ in range(k)]
-    for a, b in edges[(edges < k).all(axis=1)].tolist():
-        neighbours[a].append(b)
-        neighbours[b].append(a)
-
+    neighbours = _delaunay_neighbours(centers)
     chosen = [-1] * k
     for group in sorted(range(k), key=lambda group: -len(neighbours[group])):
         # One neighbour of the same colour is worse than any number two steps away.
@@ -148,9 +153,24 @@ def _colour(centers: Floats) -> NDArray[np.intp]:
     return np.array(chosen)
 
 
+def _delaunay_neighbours(centers: Floats) -> list[list[int]]:
+    k = len(centers)
+    spots = (centers - centers.min(axis=0)) / (np.ptp(centers, axis=0).max() or 1)
+    # Centres on a line, or on one spot, have no triangulation until they are shaken. The corners
+    # keep those on a line from bordering on distant ones.
+    spots += np.random.default_rng(0).normal(0, SHAKE, spots.shape)
+    corners = [[-1, -1], [-1, 2], [2, -1], [2, 2]]
+    edges = Triangulation(*np.vstack([spots, corners]).T).edges
+    neighbours: list[list[int]] = [[] for _ in range(k)]
+    for a, b in edges[(edges < k).all(axis=1)].tolist():
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    return neighbours
+
+
 def _radii_and_turn(result: Clustering) -> tuple[Floats, Floats]:
     """The radius of each circle to draw as a column, and the angles of a circle's vertices."""
-    turn = np.linspace(0, 2 * np.pi, int(np.clip(4000 / math.sqrt(result.n_clusters), 25, 181)))
+    turn = np.linspace(0, 2 * np.pi, int(CIRCLE_VERTICES.among(result.n_clusters)))
     if result.radius is None or result.n_clusters > MAX_OUTLINED:
         return np.empty((0, 1)), turn
     is_finite = math.isfinite(result.radius)

@@ -7,6 +7,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
 
@@ -63,6 +64,16 @@ def test_random_tables_come_back_whole_with_the_right_groups(command, monkeypatc
         expected = ["cluster", *map(str, kfree.cluster(points, 20).labels)]
         assert list(filter(None, labels)) == expected, seed
     assert n_refused <= ROUNDS / 500
+
+
+def test_aligned_columns_are_read_whatever_separators_their_cells_hold(command):
+    for seed in range(ROUNDS // 4):
+        _, rows, _, points = random_table(random.Random(seed))
+        rows = [["".join(cell.replace('"', "").split()) or "-" for cell in row] for row in rows]
+        table = "".join("".join(cell.ljust(20) for cell in row) + "\n" for row in rows)
+        command("cluster in.csv -r 20 -o out.parquet", table)
+        written = pq.read_table("out.parquet", columns=["x", "y"]).drop_null().to_pylist()
+        assert [[row["x"], row["y"]] for row in written] == points, seed
 
 
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "xlsx", "parquet", "npy"])

@@ -10,7 +10,7 @@ from kfree.cli.tables.cells import Notation, count_numbers
 from kfree.cli.tables.names import cartesian_axis, geographic_order, key
 from kfree.cli.tables.table import Column, Table
 
-LIMIT_IN_DEGREES = {"latitude": 90, "longitude": 360}
+LIMIT_IN_DEGREES = {"latitude": 90, "longitude": 360}  # some count from 0 to 360
 MAX_LISTED = 12  # names in one message
 
 

@@ -22,7 +22,7 @@ Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for
 # The header, the decimal mark and the kinds of columns are judged from one batch of rows.
 BATCH_ROWS = 256  # twice as many wake Python's cycle collector, which doubles the reading time
 BATCH_CELLS = 20_000  # so that a table of embeddings is judged as quickly as a narrow one
-MIN_BATCH_ROWS = 16
+MIN_BATCH_ROWS = 16  # room for titles, a header and some data
 
 # Shown only on a terminal, and only once the work has taken a second.
 progress_bar = partial(tqdm, unit=" rows", unit_scale=True, delay=1, leave=False, disable=None)
