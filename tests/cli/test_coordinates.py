@@ -80,6 +80,7 @@ def test_the_summary_names_the_choice(command, saved, options, said):
         (table("from_lat,from_lon,to_lat,to_lon", "1,2,3,4"), "-r 5km", "several latitudes"),
         (table("a,a"), "-r 5 --columns a", "give the position: 1 or 2"),
         (table("a,b"), "-r 5 --columns a,c", "no column 'c', but 'a', 'b'"),
+        (table("a:b", "1:2"), "-r 5 --columns a", "if that is wrong, give --separator"),
         (table("a,b"), "-r 5 --columns a,1", "names a column twice"),
         (table("a,b"), "-r 5 --columns a --metric haversine", "one latitude and one longitude"),
         (table("x,y"), "-r 5 --weights x,y", "one number a row"),

@@ -120,7 +120,7 @@ def _placed_or_matched(table: Table, item: str, free: Sequence[Column]) -> list[
     pattern = key(item).replace("[", "[[]")  # names often hold brackets; only * and ? are wild
     if matched := [column for column in free if fnmatchcase(key(column.name), pattern)]:
         return matched
-    raise ValueError(f"{table.source} has no column {item!r}, but {listing(table.columns)}")
+    raise ValueError(f"{table.source} has no column {item!r}, but {_all_columns(table)}")
 
 
 def _geographic(table: Table, free: Sequence[Column]) -> list[Column]:
@@ -180,14 +180,17 @@ def _implied_metric(columns: Sequence[Column], has_unit: bool | None) -> str:
     return "euclidean"
 
 
+def _all_columns(table: Table) -> str:
+    """For a message. Text with no numbers has most likely been cut in the wrong places."""
+    names = listing(table.columns)
+    if table.kind == "text" and not any(column.size for column in table.columns):
+        return f"{names}, with cells cut at {table.separator!r}; if that is wrong, give --separator"
+    return names
+
+
 def _ask_for_columns(table: Table, on_globe: bool) -> str:
     numeric = [column for column in table.columns if column.size]
     if not numeric:
-        problem = f"{table.source} has no column of numbers among {listing(table.columns)}"
-        if table.kind == "text":
-            problem += (
-                f", with cells cut at {table.separator!r}; if that is wrong, give --separator"
-            )
-        return problem
+        return f"{table.source} has no column of numbers among {_all_columns(table)}"
     how = "--columns, latitude first, and --metric haversine" if on_globe else "--columns"
     return f"{table.source} has numbers in {listing(numeric)}; name the coordinates with {how}"
