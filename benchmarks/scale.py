@@ -1,8 +1,8 @@
 """Tens of millions of points on one machine, and Dask.
 
 Each part takes long at its full size, so run them one at a time: docs/scale.md has the commands.
-Memory is read from /proc, so it needs Linux. The part `parts` also reads the data sets in the folder
-that the variable KFREE_DATA names, if it is set.
+Memory is read from /proc, so it needs Linux. The part `parts` also reads the data sets in the
+folder that the variable KFREE_DATA names, if it is set.
 """
 
 import logging

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
@@ -61,6 +62,12 @@ def test_clumps_in_many_dimensions_come_back():
     assert partition(checked(points, 0.05, metric="cosine", chunk=700).labels) == partition(topic)
 
 
+def test_parts_with_few_groups_in_many_dimensions_cost_few_groups():
+    points = np.random.default_rng(0).random((4000, 12))
+    alone = kfree.cluster(points, 0.9)
+    assert checked(points, 0.9, parts=8).n_clusters <= 1.03 * alone.n_clusters
+
+
 def test_one_part_gives_the_result_of_one_machine():
     assert_identical(checked(PLANE, 0.02, parts=1), kfree.cluster(PLANE, 0.02))
 
@@ -104,6 +111,26 @@ def test_unknown_and_empty_chunks_with_weights_chunked_otherwise():
     assert np.isnan(kept.shape[0]), "the caller's array is left as it was"
 
 
+FEW = PLANE[:300]
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, np.ndarray.tolist, lambda a: a.astype(object)])
+def test_input_that_dask_cannot_cut_up(convert):
+    weights = pd.Series(WEIGHTS[:300], dtype="Float64")
+    result = kfree.distributed.cluster(convert(FEW), 0.1, weights=weights)
+    assert_identical(result.compute(), kfree.cluster(FEW, 0.1, weights=weights))
+
+
+def declared_as(shape, dtype, *chunks):
+    return da.concatenate([da.from_delayed(dask.delayed(rows), shape, dtype) for rows in chunks])
+
+
+def test_chunks_of_another_type_than_declared_keep_their_values():
+    chunks = FEW[:150].astype(np.float32), FEW[150:]
+    result = kfree.distributed.cluster(declared_as((150, 2), np.float32, *chunks), 0.01, parts=2)
+    assert_promise(result.compute(), np.vstack(chunks), 0.01)
+
+
 def test_the_result_predicts_lists_and_shows_progress(capsys):
     result = kfree.distributed.cluster(da.from_array(PLANE), 0.02, parts=2, progress=True)
     assert "search" in capsys.readouterr().err
@@ -136,6 +163,8 @@ def test_the_first_bad_row_is_named_by_its_number_in_the_whole(point, weight, te
         (da.ones((4, 2), dtype=complex), {}, "real numbers"),
         (da.ones((4, 2**20 + 1)), {}, "at most"),
         (da.ones((2**32, 2)), {"parts": 1}, "more parts"),
+        ([[1, 2], [3]], {}, "row 1"),
+        (declared_as((150, 2), float, FEW[:100], FEW[100:]), {}, "the Dask array says 150"),
         (da.ones((4, 2)), {"parts": 0}, "parts"),
         (da.ones((4, 2)), {"workers": 0}, "workers"),
         (da.ones((4, 2)), {"weights": [1, 2]}, "one for each row"),
@@ -148,13 +177,13 @@ def test_bad_arguments(points, options, problem):
 
 
 @contextmanager
-def two_workers(**options):
-    """Worker processes on loopback."""
+def local_cluster(n_workers=2, **options):
+    """On loopback; by default, of worker processes."""
     settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     quiet_scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(
-            n_workers=2, scheduler_kwargs=quiet_scheduler, **settings, **options
+            n_workers=n_workers, scheduler_kwargs=quiet_scheduler, **settings, **options
         ) as cluster,
         Client(cluster) as client,
     ):
@@ -175,13 +204,38 @@ class KillAtFirstSeam(WorkerPlugin):
 
 def test_a_killed_worker_changes_nothing(tmp_path, capsys):
     expected = checked(PLANE, 0.02, parts=8)
-    with two_workers() as client:
+    with local_cluster() as client:
         client.register_plugin(KillAtFirstSeam(tmp_path / "killed"))
         points = da.from_array(PLANE, chunks=3000)
         result = kfree.distributed.cluster(points, 0.02, parts=8, progress=True)
         assert_identical(result.compute(), expected)
     assert "Completed" in capsys.readouterr().out
     assert (tmp_path / "killed").exists()
+
+
+@pytest.fixture
+def client():
+    """Of one worker in this process, which is quick to start."""
+    with local_cluster(n_workers=1, processes=False, protocol="tcp") as client:
+        yield client
+
+
+def test_another_scheduler_may_be_chosen_beside_a_client(client):
+    with dask.config.set(scheduler="synchronous"):
+        checked(FEW, 0.01, parts=2, chunk=100)
+
+
+def test_ctrl_c_cancels_what_a_cluster_has_yet_to_do(client, monkeypatch):
+    started = []
+
+    def interrupted(futures):
+        started.extend(futures)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("kfree._tiling.graph.as_completed", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        kfree.distributed.cluster(FEW, 0.01, parts=2)
+    assert {future.status for future in started} == {"cancelled"}
 
 
 MEMORY_LIMIT = 640 * 10**6
@@ -207,7 +261,7 @@ def test_data_larger_than_a_workers_memory(tmp_path):
     assert points.nbytes > MEMORY_LIMIT
     with (
         dask.config.set(SMALL_WORKERS),
-        two_workers(memory_limit=MEMORY_LIMIT, local_directory=str(tmp_path)) as client,
+        local_cluster(memory_limit=MEMORY_LIMIT, local_directory=str(tmp_path)) as client,
     ):
         processes = client.run(os.getpid)
         result = kfree.distributed.cluster(points, 0.1, parts=64)

@@ -15,6 +15,7 @@ from kfree import _search
 from kfree._cluster import as_terms, solve
 from kfree._core.base.team import Team
 from kfree._tiling import seams, tiles
+from kfree._tiling.plan import Cut, Tile
 from test_process import in_a_process, memory, plain_allocator, reads_proc
 
 N = 60_000
@@ -83,12 +84,49 @@ def test_threads_and_order_change_nothing(name):
     assert np.array_equal(backward.labels[::-1], result.labels)
 
 
+@pytest.fixture
+def tiny_tiles(monkeypatch):
+    monkeypatch.setattr(tiles, "MANY_ROWS", 100)
+    monkeypatch.setattr(tiles, "TILE_ROWS", 100)
+    monkeypatch.setattr(tiles, "SAMPLE_STEP", 1)
+
+
+@pytest.mark.usefixtures("tiny_tiles")
+@pytest.mark.parametrize(("d", "radius", "capacity"), [(1, 4e-3, None), (2, 0.025, 3)])
+def test_more_effort_never_gives_more_groups(d, radius, capacity, searches):
+    # Refinement gains next to nothing on these, so the luck of the seams would show.
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        terms = {"capacity": capacity, "weights": rng.random(600) if capacity else None}
+        points = rng.random((600, d))
+        counts = [checked_cluster(points, radius, effort=e, **terms).n_clusters for e in range(4)]
+        assert counts == sorted(counts, reverse=True), seed
+    assert max(searches) < 600
+
+
+@pytest.mark.usefixtures("tiny_tiles")
+def test_a_tile_may_lose_all_its_rows_to_its_neighbour(monkeypatch):
+    cut = Cut(np.ones(1), 0.5, np.inf)
+    space = Tile((), cut, (Tile((cut,)), Tile((cut,))))
+    monkeypatch.setattr(tiles, "_plan", lambda *_: space)
+    assert checked_cluster(np.linspace(0, 0.6, 200), 1, effort=2).n_clusters == 1
+
+
 @pytest.mark.parametrize(
     ("d", "radius", "terms"), [(2, 0.4, {}), (2, np.inf, {"capacity": 2000}), (20, 0.5, {})]
 )
 def test_no_cut_goes_through_huge_groups_or_many_dimensions(d, radius, terms, searches):
     kfree.cluster(uniform(d, 12_000), radius, **terms)
     assert searches == [12_000]
+
+
+def test_effort_0_does_not_mend_so_its_cuts_go_between_groups(searches):
+    # Of pairs that stand apart in a slanted lattice, any straight cut would part some.
+    i, j = np.divmod(np.arange(10_000), 100)
+    places = 5 * np.column_stack([i, j]) @ [[0.8, 0.61], [-0.61, 0.8]]
+    result = checked_cluster(np.vstack([places, places + 1.4]), 1, effort=0)
+    assert len(searches) > 4
+    assert result.n_clusters == len(places)
 
 
 def test_cuts_go_around_a_hot_spot(searches):
@@ -98,7 +136,8 @@ def test_cuts_go_around_a_hot_spot(searches):
     assert N // 2 <= result.sizes[0] <= max(searches) < 0.7 * N
 
 
-def test_separate_blobs_come_back_whole(searches):
+@pytest.mark.parametrize("effort", [1, 2])
+def test_separate_blobs_come_back_whole(effort, searches):
     # Rows of blobs are sheared, so that every straight cut goes through some.
     rng = np.random.default_rng(0)
     i, j = np.divmod(np.arange(3600), 60)
@@ -106,7 +145,7 @@ def test_separate_blobs_come_back_whole(searches):
     blobs = rng.normal(size=(len(places), 12, 2))
     blobs -= blobs.mean(axis=1, keepdims=True)
     blobs *= 0.999 / np.linalg.norm(blobs, axis=2).max(axis=1)[:, None, None]
-    result = checked_cluster((places[:, None] + blobs).reshape(-1, 2), 1)
+    result = checked_cluster((places[:, None] + blobs).reshape(-1, 2), 1, effort=effort)
     assert len(searches) > 10
     assert partition(result.labels) == partition(np.arange(len(places)).repeat(12))
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kfree._checks import Floats, Integers
-from kfree._cluster import Terms, solve
+from kfree._cluster import Terms, solve, workload
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.prepare import embedding
@@ -103,7 +103,7 @@ class Tasks:
     def _solve(self, rows: Records, method: Method, start: Integers | None) -> Piece:
         points = np.ascontiguousarray(rows["point"])
         weights = rows["weight"].copy() if _has(rows, "weight") else None
-        with open_team(self.workers, points.size) as team:
+        with open_team(self.workers, workload(points)) as team:
             result = solve(points, weights, self.terms, team, method, start)
         groups = np.empty(result.n_clusters, _group_type(points.shape[1]))
         for name in "centers", "radii", "sizes", "weights":

@@ -19,7 +19,7 @@ from kfree._tiling.plan import BAND, Cut, Tile
 from kfree._tiling.seams import Method, Piece, extents, mend, settle
 
 T = TypeVar("T")
-Settled = tuple[Integers, int]  # the rows that a tile has labelled, and the number of their groups
+Settled = tuple[Integers, Integers, int]  # rows, their labels from 0, and the number of groups
 
 HUGE = 1 / 3  # of the rows; such a tile gets all threads, or it would keep the others waiting
 MEMORY_SHARE = 8  # more than two threads work on at most one tile in so many at once
@@ -37,7 +37,6 @@ class Sweep:
         self.leaders = None if start is None else _leaders(rule.rows, start, team)
         self.rows: dict[Tile, Integers] = {}
         self.unsettled: dict[Tile, Piece] = {}
-        self.labels = np.empty(rule.rows.n, np.intc)  # at first, counted within each tile
         self.progress = 0.0
 
     def run(self, space: Tile) -> Integers:
@@ -58,11 +57,11 @@ class Sweep:
         for tiles in levels if self.effort > 0 else ():
             settled += self.each(self.mend_seam, tiles, at_once, MENDING / len(levels))
 
-        n_groups = 0
-        for rows, k in settled:
-            self.labels[rows] += n_groups
+        labels, n_groups = np.empty(self.rule.rows.n, np.intc), 0
+        for rows, own_labels, k in settled:
+            labels[rows] = own_labels + n_groups
             n_groups += k
-        return self.labels
+        return labels
 
     def each(
         self, step: Callable[[Tile, Team], T], tiles: list[Tile], at_once: int, share: float
@@ -109,11 +108,10 @@ class Sweep:
         return self.keep(tile, mend(tile.cut, partial(self.solve, team), halves))
 
     def keep(self, tile: Tile, piece: Piece) -> Settled:
-        """Label the groups that the tile settles, and hold the rest for its seams."""
+        """The groups that the tile settles. The rest wait for its seams."""
         if self.effort > 0:
             piece, self.unsettled[tile] = settle(tile, piece)
-        self.labels[piece.rows] = piece.labels
-        return piece.rows, len(piece.groups)
+        return piece.rows, piece.labels, len(piece.groups)
 
     def solve(self, team: Team, rows: Integers, method: Method, start: Integers | None) -> Piece:
         if start is not None:  # sums must run in the order of the final check, to round alike
