@@ -120,13 +120,10 @@ def test_no_cut_goes_through_huge_groups_or_many_dimensions(d, radius, terms, se
     assert searches == [12_000]
 
 
-def test_effort_0_does_not_mend_so_its_cuts_go_between_groups(searches):
-    # Of pairs that stand apart in a slanted lattice, any straight cut would part some.
-    i, j = np.divmod(np.arange(10_000), 100)
-    places = 5 * np.column_stack([i, j]) @ [[0.8, 0.61], [-0.61, 0.8]]
-    result = checked_cluster(np.vstack([places, places + 1.4]), 1, effort=0)
-    assert len(searches) > 4
-    assert result.n_clusters == len(places)
+def test_effort_0_costs_few_groups_though_it_mends_no_seam(searches):
+    tiled = checked_cluster(uniform(), 0.005, effort=0)
+    assert sum(searches) == N > 10 * max(searches)
+    assert tiled.n_clusters <= 1.02 * in_one_piece(uniform(), 0.005, effort=0).n_clusters
 
 
 def test_cuts_go_around_a_hot_spot(searches):

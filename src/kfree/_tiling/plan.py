@@ -125,7 +125,7 @@ class Planner:
         normal = points[np.square(points).sum(axis=1).argmax()]
         for _ in range(DIRECTION_ROUNDS):
             normal = _unit(points[_along(points, normal) > 0].sum(axis=0))
-        return normal[None]
+        return np.asarray(normal[None])
 
 
 def _along(points: Floats, normal: Floats) -> Floats:

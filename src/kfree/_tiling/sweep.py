@@ -5,7 +5,6 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kfree._checks import Integers, blocks
 from kfree._core.base.crews import run_each
@@ -15,7 +14,7 @@ from kfree._core.port.measure import Measure, loads
 from kfree._core.port.rule import Rule
 from kfree._core.prepare.planes import heights
 from kfree._search import search
-from kfree._tiling.plan import BAND, Cut, Tile
+from kfree._tiling.plan import Tile
 from kfree._tiling.seams import Method, Piece, extents, mend, settle
 
 T = TypeVar("T")
@@ -23,7 +22,7 @@ Settled = tuple[Integers, Integers, int]  # rows, their labels from 0, and the n
 
 HUGE = 1 / 3  # of the rows; such a tile gets all threads, or it would keep the others waiting
 MEMORY_SHARE = 8  # more than two threads work on at most one tile in so many at once
-DIVIDING, SEARCHING, MENDING = 0.05, 0.85, 0.1  # their shares of the progress bar
+DIVIDING, SEARCHING, MENDING = 0.02, 0.83, 0.15  # their shares of the progress bar
 
 
 class Sweep:
@@ -71,27 +70,15 @@ class Sweep:
         return results
 
     def divide(self, tile: Tile, team: Team) -> None:
-        """Hand the tile's rows on to its halves."""
+        """Hand the tile's rows on to its halves. A group stays whole, and goes with its leader."""
         assert tile.cut is not None
         rows = self.rows.pop(tile)
-        below = self.below(tile.cut, rows, team)
-        self.rows[tile.halves[0]], self.rows[tile.halves[1]] = rows[below], rows[~below]
-
-    def below(self, cut: Cut, rows: Integers, team: Team) -> NDArray[np.bool_]:
-        """Each row's side of the cut. A group that would straddle it goes with its leader."""
-        below, in_band = np.empty(len(rows), bool), np.empty(len(rows), bool)
-        reach = BAND * self.rule.radius
-        for block in blocks(len(rows), self.rule.rows.d):
+        below = np.empty(len(rows), bool)
+        for block in blocks(len(rows)):
             guides = rows[block] if self.leaders is None else self.leaders.take(rows[block])
-            along = heights(self.rule.rows, cut.normal, team, guides)
-            below[block] = along < cut.level
-            in_band[block] = (cut.level - reach <= along) & (along <= cut.level + reach)
-        # With no groups yet, a quick search of the band finds some. A band wider than the cut
-        # allows is one of full groups, which lose little by being cut.
-        if self.leaders is None and reach <= cut.width and in_band.any():
-            band = self.rule_for(rows[in_band])
-            below[in_band] = below[in_band][_leaders(band.rows, search(band, 0, team), team)]
-        return below
+            below[block] = heights(self.rule.rows, tile.cut.normal, team, guides) < tile.cut.level
+        for half, inside in zip(tile.halves, (below, ~below), strict=True):
+            self.rows[half] = rows[inside]
 
     def search_whole(self, tile: Tile, team: Team) -> Settled:
         rows, start = self.rows.pop(tile), None
@@ -117,7 +104,8 @@ class Sweep:
         if start is not None:  # sums must run in the order of the final check, to round alike
             order = rows.argsort(kind="stable")
             rows, start = rows[order], start[order]
-        rule = self.rule_for(rows)
+        whole = self.rule
+        rule = Rule(whole.rows.subset(rows), whole.radius, whole.capacity, whole.sphere)
         labels = method(rule, self.effort, team, start)
         masses = loads(rule.rows, labels, team)
         measure = Measure(rule.rows, labels, len(masses), team)
@@ -126,10 +114,6 @@ class Sweep:
         if rule.limited:
             reaches = extents(measure.find_radii(means)[0], masses, rule.radius, rule.capacity)
         return Piece(rows, labels, masses, means, reaches)
-
-    def rule_for(self, rows: Integers) -> Rule:
-        rule = self.rule
-        return Rule(rule.rows.subset(rows), rule.radius, rule.capacity, rule.sphere)
 
 
 def _leaders(rows: Rows, labels: Integers, team: Team) -> Integers:
