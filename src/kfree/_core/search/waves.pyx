@@ -16,7 +16,11 @@ cdef enum:
     REGION = 1024      # groups with consecutive numbers, which splitting has left side by side
     LEAST_REGIONS = 8  # fewer would leave threads idle
     REVISITED_ROWS = 1 << 16  # of one group in `settle`: a huge one would creep on for ever
-    LOOKAHEAD = 512    # groups that wait for a place in a wave
+    # Groups that wait for a place in a wave. One thread looks through them all for each wave, so
+    # there are few unless the last wave took many.
+    LEAST_WAITING = 32
+    WAITING_PER_TASK = 4
+    MOST_WAITING = 512
 
 
 cdef class Waves(Job):
@@ -104,10 +108,11 @@ cdef int run_waves(Waves self, vector[int]& order) except -1 nogil:
     cdef vector[int] waiting, still_waiting
     cdef int ids[MOST_SLOTS]
     cdef Py_ssize_t rows
-    cdef size_t place = 0
+    cdef size_t room, place = 0
     cdef int g, i, count
     while place < order.size() or not waiting.empty():
-        while place < order.size() and waiting.size() < LOOKAHEAD:
+        room = min(<size_t>MOST_WAITING, LEAST_WAITING + WAITING_PER_TASK * self.tasks.size())
+        while place < order.size() and waiting.size() < room:
             waiting.push_back(order[place])
             place += 1
         self.wave += 1
