@@ -11,9 +11,6 @@ from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 from posix.unistd cimport usleep
 
 
-cdef extern from "<sched.h>" nogil:
-    int sched_yield()
-
 cdef extern from "<exception>" nogil:
     """
     // A thread's first C++ exception allocates its bookkeeping, and aborts if memory has run out.
@@ -22,9 +19,9 @@ cdef extern from "<exception>" nogil:
     void prepare_to_throw()
 
 cdef double SECONDS_BETWEEN_SIGNALS = 0.05  # taking the GIL more often would stall busy programs
+cdef double SECONDS_AWAKE = 2e-4  # jobs follow each other closely; sleep only after a longer wait
 
 cdef enum:
-    SPINS = 4000  # jobs follow each other within microseconds; sleep only after a longer wait
     NAP_MICROSECONDS = 50
 
 
@@ -80,12 +77,14 @@ cdef class Team:
             self.threads.append(thread)
 
     def serve(self, int worker):
-        cdef int idle = 0
+        cdef double idle_since = seconds()
         prepare_to_throw()
         try:
             with nogil:
                 while not self.stopped.load():
-                    idle = 0 if self.take_tasks(worker) else wait(idle)
+                    if self.take_tasks(worker):
+                        idle_since = seconds()
+                    wait(idle_since)
         except BaseException as error:
             if not self.stopped.load():
                 self.error = error
@@ -94,7 +93,7 @@ cdef class Team:
     cdef int run(self, Job job, Py_ssize_t n_tasks) except -1 nogil:
         """Run job.run(task, worker) for every task."""
         cdef Py_ssize_t task
-        cdef int idle = 0
+        cdef double idle_since
         if self.size == 1 or n_tasks <= 1:
             for task in range(n_tasks):
                 job.run(task, 0)
@@ -109,9 +108,10 @@ cdef class Team:
         self.last_ticket.store(self.first_ticket + n_tasks)
         try:
             self.take_tasks(0)
+            idle_since = seconds()
             while self.finished.load() < self.last_ticket.load():
                 self.poll(0, WORK_BETWEEN_LOOKS)
-                idle = wait(idle)
+                wait(idle_since)
         finally:
             if self.finished.load() < self.last_ticket.load():
                 with gil:
@@ -148,9 +148,7 @@ cdef double seconds() noexcept nogil:
     return now.tv_sec + 1e-9 * now.tv_nsec
 
 
-cdef int wait(int idle) noexcept nogil:
-    if idle < SPINS:
-        sched_yield()
-        return idle + 1
-    usleep(NAP_MICROSECONDS)
-    return idle
+cdef void wait(double since) noexcept nogil:
+    """It never yields: on a busy machine, the core would not come back for milliseconds."""
+    if seconds() - since > SECONDS_AWAKE:
+        usleep(NAP_MICROSECONDS)
