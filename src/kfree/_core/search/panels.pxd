@@ -2,9 +2,11 @@
 # their squared lengths. Coordinates count from a nearby origin, which leaves float32 its precision.
 
 from cython cimport floating
+from libc.math cimport sqrt
 
-from kfree._core.base.rows cimport Rows
+from kfree._core.base.rows cimport Rows, length2
 from kfree._core.base.simd cimport LANES, Avx512, Lanes, Line, floats
+from kfree._core.port.groups cimport Groups
 
 
 cdef struct Frame:  # a point x is held as (x - origin) * scale
@@ -26,6 +28,20 @@ cdef inline void seat_rows(Rows rows, const int* chosen, Py_ssize_t count, Frame
         seat(rows.singles, starts, factors, frame, panel, d)
     else:
         seat(rows.doubles, starts, factors, frame, panel, d)
+
+
+cdef inline void seat_means(Lanes* _, Groups groups, const int* ids, int count, bint directions,
+                            Frame frame, Line* panel) noexcept nogil:
+    """Likewise the means of some groups, or their directions, with their lengths."""
+    cdef Py_ssize_t starts[LANES]
+    cdef double factors[LANES]
+    cdef int lane
+    for lane in range(LANES):
+        starts[lane], factors[lane] = <Py_ssize_t>ids[min(lane, count - 1)] * groups.d, 1
+        if directions and lane < count:
+            factors[lane] /= sqrt(length2(groups.mean(ids[lane]), groups.d))
+    seat(groups.mean(0), starts, factors, frame, panel, groups.d)
+    set_lengths(_, panel, groups.d)
 
 
 cdef inline void seat(const floating* data, const Py_ssize_t* starts, const double* factors,

@@ -12,7 +12,7 @@ from kfree._core.base.simd cimport (
 from kfree._core.base.team cimport chunks
 from kfree._core.port.groups cimport Group, Groups
 from kfree._core.port.rule cimport Bounds, Extent
-from kfree._core.search.panels cimport Frame, half_gaps2, seat, seat_rows, set_lengths
+from kfree._core.search.panels cimport Frame, half_gaps2, seat_means, seat_rows, set_lengths
 from kfree._core.search.waves cimport Waves
 
 cdef enum:
@@ -70,15 +70,9 @@ cdef class Tidier(Waves):
         """By more than rounding, which could move a row back and forth."""
         return self.groups.rows.gap2(row, to) < self.groups.rows.gap2(row, than) * (1 - DOUBT)
 
-    cdef inline double to_centre(self, int g) noexcept nogil:
-        """What g's mean is multiplied by to give its centre."""
-        if not self.groups.rule.sphere:
-            return 1
-        return 1 / sqrt(length2(self.groups.mean(g), self.groups.d))
-
     cdef inline void find_centre(self, int g, double* centre) noexcept nogil:
         cdef const double* mean = self.groups.mean(g)
-        cdef double scale = self.to_centre(g)
+        cdef double scale = 1 / sqrt(length2(mean, self.groups.d)) if self.groups.rule.sphere else 1
         cdef int j
         for j in range(self.groups.d):
             centre[j] = mean[j] * scale
@@ -168,9 +162,8 @@ cdef inline int screen(Lanes* _, void* self, const int* ids, int count, const do
     cdef Line gaps[LANES]
     cdef uint32_t listed = ~0U >> (2 * LANES - (count - 1))
     for half in range(halves):
-        seat_centres(<Tidier>self, ids + 1 + half * LANES, count - 1 - half * LANES, frame,
-                     panels + half * (d + 1))
-        set_lengths(_, panels + half * (d + 1), d)
+        seat_means(_, (<Tidier>self).groups, ids + 1 + half * LANES, count - 1 - half * LANES,
+                   (<Tidier>self).groups.rule.sphere, frame, panels + half * (d + 1))
     for block in range(chunks(size, LANES)):
         seat_rows((<Tidier>self).groups.rows, &group.members[block * LANES], size - block * LANES,
                   frame, members, d)
@@ -181,14 +174,3 @@ cdef inline int screen(Lanes* _, void* self, const int* ids, int count, const do
                 nearer[block * LANES + i] |= listed & loaded(_, &gaps[i]).below(
                     filled(_, members[d].lane[i] + MARGIN)) << LANES * half
     return 0
-
-
-cdef inline void seat_centres(Tidier self, const int* ids, int count, Frame frame,
-                              Line* panel) noexcept nogil:
-    cdef Py_ssize_t starts[LANES]
-    cdef double factors[LANES]
-    cdef int lane
-    for lane in range(LANES):
-        starts[lane] = <Py_ssize_t>ids[lane if lane < count else 0] * self.groups.d
-        factors[lane] = self.to_centre(ids[lane]) if lane < count else 0
-    seat(self.groups.mean(0), starts, factors, frame, panel, self.groups.d)

@@ -6,9 +6,13 @@ from libcpp.algorithm cimport sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
-from kfree._core.base.rows cimport DOUBT
+from kfree._core.base.simd cimport (
+    LANES, Avx2, Avx512, Baseline, Lanes, Line, filled, floats, isa, loaded, vectorized
+)
+from kfree._core.base.team cimport chunks
 from kfree._core.port.groups cimport Groups
 from kfree._core.port.rule cimport Extent
+from kfree._core.search.panels cimport Frame, half_gaps2, seat_means, seat_rows, set_lengths
 from kfree._core.search.waves cimport Waves
 
 cdef enum:
@@ -16,6 +20,8 @@ cdef enum:
     LONGEST = 3  # groups in a ring; pairs alone get stuck about 5% higher in the sum of squares
     MOST_ROUNDS = 20
     NEGLIGIBLE = 100  # a round that trades less than one row in so many is the last
+
+cdef float TOLL = 1e-5  # on each move, or rounding would send rows round for ever
 
 ctypedef pair[double, int] Offer  # what a member loses by going to another group, and its position
 
@@ -26,7 +32,10 @@ def trade(Groups groups, const int[:, ::1] lists):
 
 cdef struct Market:  # one visit's knowledge
     const int* ids
-    vector[double] losses[SLOTS][SLOTS]  # for each member of a group, by going to another
+    int count
+    double scale, mass_scale    # bring the widest group's reach, and the heaviest's mass, to 1
+    vector[Line] panels         # the means, and some members
+    vector[Line] losses[SLOTS]  # for each member of a group, by going to each of the others
     double least[SLOTS][SLOTS]
 
 
@@ -38,7 +47,8 @@ cdef class Trader(Waves):
         cdef int ring[LONGEST]
         cdef int b, c, length = 0
         cdef double total, best = 0
-        market.ids, ring[0] = ids, 0
+        open_market(self.groups, &market, ids, count)
+        ring[0] = 0
         for b in range(1, count):
             if self.least_loss(&market, 0, b) >= 0:
                 continue
@@ -53,41 +63,26 @@ cdef class Trader(Waves):
         return self.groups.team.poll(worker, <Py_ssize_t>self.groups.size(ids[0]) * count * count)
 
     cdef double least_loss(self, Market* market, int a, int b) except? -1 nogil:
-        cdef vector[int]* members = &self.groups.all[market.ids[a]].members
-        cdef vector[double]* losses = &market.losses[a][b]
-        cdef vector[double]* own = &market.losses[a][a]  # holds squared distances instead
-        cdef double least = INFINITY
-        cdef size_t i
-        if losses.empty():
-            if own.empty():
-                self.measure(members, market.ids[a], own)
-            self.measure(members, market.ids[b], losses)
-            for i in range(members.size()):
-                losses[0][i] -= own[0][i] * (1 - DOUBT)  # or rounding sends rows round for ever
-                losses[0][i] *= self.groups.rows.mass(members[0][i])
-                least = min(least, losses[0][i])
-            market.least[a][b] = least
+        if market.losses[a].empty():
+            market.losses[a].resize(market.count * chunks(self.groups.size(market.ids[a]), LANES))
+            vectorized(isa, appraise[Baseline], appraise[Avx2], appraise[Avx512],
+                       <void*>self.groups, market, a)
         return market.least[a][b]
-
-    cdef int measure(self, vector[int]* members, int g, vector[double]* out) except -1 nogil:
-        out.resize(members.size())
-        self.groups.rows.gaps2(members.data(), members.size(), self.groups.mean(g), out.data())
-        return 0
 
     cdef int trade_around(self, Market* market, const int* ring, int length) except -1 nogil:
         """Pass on as many rows as gain in all; half as many, while that breaks a group."""
         cdef vector[Offer] offers[LONGEST]
-        cdef vector[double]* losses
+        cdef const float* losses
         cdef double total, best = 0
-        cdef int step, i, count = 0, most = self.groups.rows.n
+        cdef int step, a, b, i, count = 0, most = self.groups.rows.n
         for step in range(length):
             best += market.least[ring[step]][ring[(step + 1) % length]]
         for step in range(length):
-            losses = &market.losses[ring[step]][ring[(step + 1) % length]]
-            total = market.least[ring[step]][ring[(step + 1) % length]] - best
-            for i in range(<int>losses.size()):
-                if losses[0][i] <= total:  # or else even the best of the others cannot make up
-                    offers[step].push_back(Offer(losses[0][i], i))
+            a, b = ring[step], ring[(step + 1) % length]
+            losses = losses_of(market, a, b)
+            for i in range(self.groups.size(market.ids[a])):
+                if losses[i] <= market.least[a][b] - best:  # or the others cannot make up for it
+                    offers[step].push_back(Offer(losses[i], i))
             sort(offers[step].begin(), offers[step].end())
             most = min(most, <int>offers[step].size())
         while count < most:
@@ -122,3 +117,48 @@ cdef class Trader(Waves):
             self.groups.replace(ids[ring[step]], members[step], &means[step * d], extents[step])
             self.changes[ids[ring[step]]] += count
         return True
+
+
+cdef int open_market(Groups groups, Market* market, const int* ids, int count) except -1 nogil:
+    cdef double width = 1e-300, mass = 0
+    cdef int a
+    for a in range(count):
+        width, mass = max(width, groups.all[ids[a]].reach), max(mass, groups.all[ids[a]].mass)
+    market.ids, market.count, market.scale, market.mass_scale = ids, count, 1 / width, 1 / mass
+    market.panels.resize(2 * (groups.d + 1))
+    return 0
+
+
+cdef inline float* losses_of(Market* market, int a, int b) noexcept nogil:
+    return floats(&market.losses[a][b * (market.losses[a].size() // market.count)])
+
+
+cdef inline int appraise(Lanes* _, void* groups, Market* market, int a) noexcept nogil:
+    """Find the losses of a's members, and the least of them, for every other group."""
+    cdef vector[int]* members = &(<Groups>groups).all[market.ids[a]].members
+    cdef Py_ssize_t b, i, block, size = members.size(), d = (<Groups>groups).d
+    cdef Frame frame = Frame((<Groups>groups).mean(market.ids[a]), market.scale)
+    cdef Line* means = market.panels.data()
+    cdef Line* some = means + d + 1
+    cdef Line gaps[LANES]
+    cdef Line least[SLOTS]
+    cdef Line masses
+    cdef Lanes losses
+    seat_means(_, <Groups>groups, market.ids, market.count, False, frame, means)
+    for b in range(market.count):
+        filled(_, INFINITY).store(least[b].lane)
+    for block in range(chunks(size, LANES)):
+        seat_rows((<Groups>groups).rows, &members[0][block * LANES], size - block * LANES, frame,
+                  some, d)
+        set_lengths(_, some, d)
+        half_gaps2(_, means, some, d, gaps)
+        for i in range(LANES):
+            masses.lane[i] = market.mass_scale * (<Groups>groups).rows.mass(
+                members[0][min(block * LANES + i, size - 1)])
+        for b in range(market.count):
+            losses = (loaded(_, &gaps[b]) - some[d] + TOLL) * masses
+            losses.store(losses_of(market, a, b) + block * LANES)
+            losses.min(loaded(_, &least[b])).store(least[b].lane)
+    for b in range(market.count):
+        market.least[a][b] = loaded(_, &least[b]).least()
+    return 0
