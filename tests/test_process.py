@@ -32,6 +32,7 @@ def answers(seed):
         kfree.cluster(points, 0.05).labels.tolist(),
         kfree.cluster(points, 5000, metric="haversine", capacity=30).labels.tolist(),
         np.concatenate(kfree.experiment.getClass(points, 0.05)).tolist(),
+        kfree.kmeans(points, 50).predict(points[::-1]).tolist(),
     ]
 
 
@@ -86,17 +87,19 @@ def growth_over_a_thousand_calls():
     rng = np.random.default_rng(0)
     few, many = rng.random((1100, 2)), rng.random((200, 20))
 
-    def five_calls():
+    def some_calls():
         kfree.cluster(few, 0.1)
         kfree.cluster(few, 2e4, metric="haversine", weights=few[:, 0], capacity=20)
         kfree.cluster(many, 0.08, metric="cosine")
         kfree.experiment.getClass(few, 0.1)
+        kfree.kmeans(few, 20).predict(few)
+        kfree.kmeans(many, 20).predict(many)
         with suppress(ValueError):
             kfree.cluster(few, 0.1, weights=few[:, 0], capacity=0.5)
 
     resident = []
     for _ in range(240):
-        five_calls()
+        some_calls()
         resident.append(memory()[1])
     return min(resident[-20:]) - max(resident[:40])
 
@@ -104,7 +107,7 @@ def growth_over_a_thousand_calls():
 @reads_proc
 @plain_allocator
 def test_a_thousand_calls_leak_no_memory():
-    # One leaked index a row, in one of the five calls, would be 880,000 bytes.
+    # One leaked index a row, in one of the calls, would be 880,000 bytes.
     assert in_a_process("spawn", growth_over_a_thousand_calls) < 500_000
 
 

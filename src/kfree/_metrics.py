@@ -12,6 +12,7 @@ from kfree._core.prepare import embedding
 EARTH_RADIUS = 6_371_008.8  # metres
 
 WHOLE_SPHERE = 2.000001  # a chord that no rounding exceeds
+LONGEST = 1e140  # squares are safe in rows with a length between this and its inverse
 ROUND_TRIP = 4e-15  # how far a unit vector may move on its way to degrees and back
 
 
@@ -99,7 +100,7 @@ class Cosine(Metric):
 
     def embed(self, points: Floats, team: Team, index: Integers | None = None) -> Rows:
         scales = embedding.inverse_lengths(Rows(points, index=index), team)
-        if not np.all((scales > 1e-140) & (scales < 1e140)):  # squares overflow or vanish
+        if not np.all((scales > 1 / LONGEST) & (scales < LONGEST)):
             _, exponents = np.frexp(np.abs(points).max(axis=1, keepdims=True))
             return self.embed(np.ldexp(points, -exponents), team, index)
         return _laid_out(Rows(points, index=index, scales=scales), team)

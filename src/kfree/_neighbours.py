@@ -8,14 +8,17 @@ from kfree._checks import Floats, Integers
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.port.measure import Measure
-from kfree._core.search.nearby import nearest_in_tree
-from kfree._core.search.panels import Nearest
+from kfree._core.search.lists_by_panels import Nearest
+from kfree._core.search.lists_by_tree import nearest_in_tree
 
 TREE_COLUMNS = 4  # in more dimensions, comparing panels beats a tree
 ALL_PAIRS_UP_TO = 12_000  # groups; more are compared only with those in the cells nearest to them
 CELL_SIZE = 400
 PROBES = 12  # cells
 HOSTS_AT_ONCE = 512  # their panels stay in the cache
+PANEL = 16  # hosts; a task with fewer would take as long
+LEAST_TASKS = 8  # so that few means keep several threads busy too
+SAMPLE = 32  # means; they show the scale of the distances
 
 
 def nearest_lists(means: Floats, width: int, reach: float, team: Team) -> Integers:
@@ -23,7 +26,7 @@ def nearest_lists(means: Floats, width: int, reach: float, team: Team) -> Intege
     k, d = means.shape
     if d <= TREE_COLUMNS:
         return nearest_in_tree(means, width, reach, team)
-    sample = means[:: 1 + k // 32]
+    sample = means[:: 1 + k // SAMPLE]
     unit = min(reach, float(np.abs(sample - sample[0]).max())) or 1.0
     if k <= ALL_PAIRS_UP_TO:
         return _among_all(means, means, width, reach, unit, team)
@@ -42,7 +45,7 @@ def _among_all(
 ) -> Integers:
     n, m = len(points), len(others)
     nearest = Nearest(points, others, width, reach, unit, team)
-    at_once = min(HOSTS_AT_ONCE, 16 * math.ceil(n / 128))  # at least eight tasks
+    at_once = min(HOSTS_AT_ONCE, PANEL * math.ceil(n / (PANEL * LEAST_TASKS)))
     meetings = _meetings(np.array([0, n]), np.array([0, m]), at_once)
     nearest.meet(np.arange(n, dtype=np.intc), np.arange(m, dtype=np.intc), meetings)
     return nearest.lists()

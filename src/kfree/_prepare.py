@@ -57,13 +57,18 @@ def make_rule(prepared: Prepared, radius: float, capacity: float, team: Team) ->
     if capacity < math.inf and (masses is None or (masses == np.floor(masses)).all()):
         capacity = math.floor(capacity)  # so that splitting aims at loads that can be reached
     if masses is not None and not 1 / SAFE < masses.min() <= masses.max() < SAFE:
-        exponent = math.frexp(masses.max())[1]
-        with np.errstate(over="ignore"):
-            masses, capacity = np.ldexp(masses, -exponent), np.ldexp(float(capacity), -exponent)
-        lightest = max(masses.min(where=masses > 0, initial=1.0), 1 / SAFE)
-        masses = np.where(masses > 0, masses.clip(lightest), prepared.counts * lightest * NO_MASS)
-        capacity = capacity if prepared.weights.any() else math.inf  # type: ignore[union-attr]
+        masses, capacity = _reweighed(masses, prepared.counts, capacity)
     return Rule(rows.weighed(masses), chord, capacity, prepared.metric.sphere)
+
+
+def _reweighed(weights: Floats, counts: Integers, capacity: float) -> tuple[Floats, float]:
+    """Positive masses, the largest near 1, and the capacity in their unit."""
+    exponent = math.frexp(weights.max())[1]
+    with np.errstate(over="ignore"):
+        masses, capacity = np.ldexp(weights, -exponent), np.ldexp(float(capacity), -exponent)
+    lightest = max(masses.min(where=masses > 0, initial=1.0), 1 / SAFE)
+    masses = np.where(masses > 0, masses.clip(lightest), counts * lightest * NO_MASS)
+    return masses, capacity if weights.any() else math.inf
 
 
 def _rescaled(points: Floats, radius: float, largest: float) -> tuple[Rows, float]:
@@ -75,5 +80,6 @@ def _rescaled(points: Floats, radius: float, largest: float) -> tuple[Rows, floa
     if coarse.any():  # it only matters which of these are equal, so their ranks can stand in
         edge = np.abs(scaled).max(where=~coarse, initial=0.0)
         ranks = np.unique(points[coarse], return_inverse=True)[1]
-        scaled[coarse] = edge + (ranks + 1) * max(8.0, edge / 2**40)
+        step = max(8.0, edge / 2**40)  # more than two radii, and than the rounding at the edge
+        scaled[coarse] = edge + (ranks + 1) * step
     return Rows(scaled), radius

@@ -17,6 +17,7 @@ from kfree._core.search.trade import trade
 from kfree._neighbours import nearest_lists
 
 FEW_COLUMNS = 3  # in more dimensions a group has many more neighbours
+FEW_NEIGHBOURS, MANY_NEIGHBOURS = 12, 32
 SPARE_NEIGHBOURS = 6  # stand in for those that a pass does away with
 FRESH = 0.95  # lists serve again while this share of their groups remains, none relocated
 REACH = 4  # radii; groups farther apart rarely help each other
@@ -31,16 +32,17 @@ class Pass(NamedTuple):
     relocate: bool
 
 
+# Tuned for the fewest groups per unit of work.
 QUICK = Pass(width=16, patience=20, hope=1.15, relocate=False)
-WIDE = Pass(width=24, patience=30, hope=2.6, relocate=True)
-NARROW = Pass(width=16, patience=20, hope=1.75, relocate=True)
+THOROUGH = Pass(width=24, patience=30, hope=2.6, relocate=True)
+BRISK = Pass(width=16, patience=20, hope=1.75, relocate=True)
 
 
 def passes(effort: int) -> Iterator[Pass]:
     """Each effort starts with all the passes of the one before, so it cannot end worse."""
     yield QUICK
     for _ in range(effort * (effort - 1) // 2):
-        yield from [WIDE, NARROW]
+        yield from [THOROUGH, BRISK]
 
 
 def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -> Integers:
@@ -50,7 +52,7 @@ def search(rule: Rule, effort: int, team: Team, start: Integers | None = None) -
     if len(groups) == 1:
         return groups.labels()
     if effort > 0 and rule.rows.n <= exact.MOST_ROWS:
-        return only_tidy(rule, effort, team, exact.fewest(rule))
+        return only_tidy(rule, effort, team, exact.fewest(rule, team))
 
     team.begin("merge")
     lists = _neighbours(groups, _width(rule), team)
@@ -86,7 +88,7 @@ def only_tidy(rule: Rule, effort: int, team: Team, start: Integers | None) -> In
 def _tidy_up(groups: Groups, team: Team, old: Integers | None = None) -> Integers:
     width = _width(groups.rule)
     lists = _neighbours(groups, width, team, old)
-    if groups.rule.limited:
+    if groups.rule.limited:  # moves fill the groups that have room, and trades free more moves
         tidy(groups, lists, width)
         trade(groups, lists)
     tidy(groups, lists, width)
@@ -95,10 +97,11 @@ def _tidy_up(groups: Groups, team: Team, old: Integers | None = None) -> Integer
 
 def _width(rule: Rule) -> int:
     """How many neighbours a group may exchange rows with."""
-    return 12 if rule.rows.d <= FEW_COLUMNS else 32
+    return FEW_NEIGHBOURS if rule.rows.d <= FEW_COLUMNS else MANY_NEIGHBOURS
 
 
 def _listed(labels: Integers) -> tuple[Integers, Integers]:
+    """The members and starts, as `Groups` takes them."""
     sizes = np.bincount(labels)
     members = np.argsort(labels, kind="stable").astype(np.intc)
     return members, np.append(0, sizes[sizes > 0]).cumsum(dtype=np.intc)

@@ -1,12 +1,12 @@
 """How many threads a call gets, and its progress bar."""
 
 import math
-import operator
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from kfree._checks import as_count
 from kfree._core.base.team import Team
 
 # Starting a thread costs about as much as clustering this many numbers.
@@ -16,11 +16,11 @@ NUMBERS_PER_THREAD = 2000
 @contextmanager
 def open_team(workers: int | None, numbers: int, progress: bool = False) -> Iterator[Team]:
     """The threads for one call on an input of so many numbers."""
-    if workers is not None and operator.index(workers) < 1 and workers != -1:
-        raise ValueError(f"workers must be at least 1, or None for every core, not {workers}")
     size = 1 + numbers // NUMBERS_PER_THREAD
+    if workers is not None and workers != -1:  # -1 is scikit-learn's way to ask for every core
+        size = min(size, as_count(workers, "workers", 1))
     if size > 1:
-        size = min(size, usable_cores(), size if workers in (None, -1) else workers or 1)
+        size = min(size, usable_cores())
     if not progress:
         with Team(size) as team:
             yield team

@@ -1,6 +1,7 @@
 from kfree._checks import Integers
+from kfree._core.base.team import Team
 from kfree._core.port.rule import Rule
 
 MOST_ROWS: int
 
-def fewest(rule: Rule) -> Integers: ...
+def fewest(rule: Rule, team: Team) -> Integers: ...

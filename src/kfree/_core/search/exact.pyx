@@ -8,6 +8,7 @@ from libcpp.vector cimport vector
 
 from kfree._core.base.rows cimport DOUBT, length2
 from kfree._core.base.simd cimport lowest_bit
+from kfree._core.base.team cimport Team
 from kfree._core.port.rule cimport Bounds, Extent, Rule
 
 cpdef enum:
@@ -16,9 +17,9 @@ cpdef enum:
 ctypedef unsigned RowSet  # a bit for each row
 
 
-def fewest(Rule rule):
+def fewest(Rule rule, Team team):
     """The labels of a partition with the fewest groups."""
-    cdef Catalogue catalogue = Catalogue(rule)
+    cdef Catalogue catalogue = Catalogue(rule, team)
     cdef int i, label = 0, n = rule.rows.n
 
     # Breadth first over the sets of rows placed; each step places the lowest row that is left.
@@ -54,17 +55,18 @@ cdef class Catalogue:
 
     cdef vector[RowSet] valid[MOST_ROWS]  # by their lowest row
     cdef Rule rule
+    cdef Team team
     cdef Subset singles[MOST_ROWS]
     cdef RowSet close[MOST_ROWS]          # the later rows that may share a group with each
     cdef double longest                   # no mean is farther from the origin
     cdef vector[int] members
     cdef vector[double] spare
 
-    def __init__(self, Rule rule):
+    def __init__(self, Rule rule, Team team):
         cdef int i, j, n = rule.rows.n
         cdef const double* point
         cdef double far2
-        self.rule = rule
+        self.rule, self.team = rule, team
         self.spare.resize(rule.rows.d)
         for i in range(n):
             point = rule.rows.at(i, self.spare.data())
@@ -102,6 +104,7 @@ cdef class Catalogue:
             return False
         if sqrt(reach2) * (1 + DOUBT) <= bounds.inner and subset.mass <= load.inner:
             return True
+        self.team.poll(0, count * self.rule.rows.d)
         return self.rule.fits(self.members.data(), count, self.spare.data(), &extent)
 
 

@@ -7,6 +7,8 @@
 # Functions take d so that it can be a constant. TABLED in its place means that the scene holds no
 # means and pulls, only tables of their products with each point: in many dimensions, updating
 # those from the points' pairwise distances is cheaper.
+#
+# Point i is in lane i & 15 of block i >> 4.
 
 from libc.stdint cimport uint64_t
 

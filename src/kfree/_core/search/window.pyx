@@ -1,11 +1,13 @@
 """Copies groups into a scene for the search, and copies a valid outcome back."""
 
 cimport cython
+from libc.float cimport FLT_MAX
 from libc.math cimport frexp, ldexp, sqrt
 from libc.string cimport memset
 
-from kfree._core.base.rows cimport gap2, length2
+from kfree._core.base.rows cimport UNDERFLOW, gap2, length2
 from kfree._core.base.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, filled, isa, vectorized
+from kfree._core.base.team cimport chunks
 from kfree._core.port.rule cimport Extent
 from kfree._core.search.panels cimport Frame, half_gaps2, seat_rows, set_lengths, transpose
 from kfree._core.search.scene cimport MOST_SLOTS, TABLED, Slot, SlotSet, only, shift, slot_of
@@ -17,6 +19,8 @@ cdef enum:
     MOST_TABLED_POINTS = 1536
 
 cdef double LIGHTEST = 1e-18  # of the heaviest group's mass; float32 must hold products of two
+cdef double WIDEST = 1e9      # radius, in units; likewise
+cdef double SPECK = 1e-3      # of the heaviest group's mass; a lighter one is priced as this
 cdef double FLAT = 1e-4       # under a shorter chord, the sphere's curve is below float32 precision
 cdef float TIE = 1.000002     # lets ties count as inside; `commit` has the last word
 
@@ -34,32 +38,20 @@ cdef class Window:
         self.new_members.resize(MOST_SLOTS)
 
     cdef int load(self, const int* ids, int count) except -1 nogil:
-        """Lengths count from the first group's mean in units of the radius, for precision."""
         cdef Scene* s = &self.scene
-        cdef int g, exponent, d = self.groups.d
-        cdef double heaviest = 0, extent = 0
+        cdef int g, d = self.groups.d
         self.ids.assign(<int*>ids, <int*>ids + count)
         self.rows.clear()
         for g in self.ids:
             self.rows.insert(self.rows.end(), self.groups.all[g].members.begin(),
                              self.groups.all[g].members.end())
-            heaviest = max(heaviest, self.groups.all[g].mass)
-            if self.groups.rule.limited:  # groups may then be far smaller than the radius
-                extent = max(extent, self.groups.all[g].reach
-                             + sqrt(gap2(self.groups.mean(ids[0]), self.groups.mean(g), d)) / 2)
-        self.unit = self.groups.rule.radius
-        if 0 < extent < self.unit:
-            self.unit = extent
-        if not 1e-150 < self.unit < 1e150:
-            self.unit = 1
-        frexp(heaviest, &exponent)
-        self.mass_unit = ldexp(1, -exponent)
+        choose_units(self)
 
         s.d, s.n, s.n_slots = d, self.rows.size(), count
-        s.n_blocks = (s.n + LANES - 1) // LANES
+        s.n_blocks = chunks(s.n, LANES)
         s.sphere, s.unit2 = self.groups.rule.sphere and self.unit > FLAT, self.unit * self.unit
-        s.radius2 = min(max(self.groups.rule.radius / self.unit, 1e-9), 1e9) ** 2
-        s.capacity, s.edge = min(self.groups.rule.capacity * self.mass_unit, 1e38), TIE
+        s.radius2 = min(max(self.groups.rule.radius / self.unit, 1 / WIDEST), WIDEST) ** 2
+        s.capacity, s.edge = min(self.groups.rule.capacity * self.mass_unit, FLT_MAX / 2), TIE
         s.tabled = d >= TABLED_FROM and s.n <= min(<int>MOST_TABLED_POINTS,
                                                    TABLED_POINTS_PER_DIMENSION * d)
         s.open = s.moved = s.changed = ~(<SlotSet>0) >> (MOST_SLOTS - count)
@@ -92,6 +84,23 @@ cdef class Window:
                 self.groups.replace(self.ids[slot], self.new_members[slot],
                                     &self.new_means[slot * d], extents[slot])
         return True
+
+
+cdef void choose_units(Window self) noexcept nogil:
+    """Lengths count in radii and masses in heaviest groups, so that float32 can hold them."""
+    cdef const double* origin = self.groups.mean(self.ids[0])
+    cdef double heaviest = 0, extent = 0
+    cdef int g, exponent
+    for g in self.ids:
+        heaviest = max(heaviest, self.groups.all[g].mass)
+        if self.groups.rule.limited:  # groups may then be far smaller than the radius
+            extent = max(extent, self.groups.all[g].reach
+                         + sqrt(gap2(origin, self.groups.mean(g), self.groups.d)) / 2)
+    self.unit = extent if 0 < extent < self.groups.rule.radius else self.groups.rule.radius
+    if not UNDERFLOW < self.unit < 1 / UNDERFLOW:
+        self.unit = 1
+    frexp(heaviest, &exponent)
+    self.mass_unit = ldexp(1, -exponent)
 
 
 cdef int make_room(Window self) except -1 nogil:
@@ -161,7 +170,7 @@ cdef inline Py_ssize_t fill_slot(Window self, int slot, Py_ssize_t start, Frame 
     for i in range(start >> 4, (start + count + LANES - 1) >> 4):
         s.blocks[i].homes |= only(slot)
 
-    cdef float price = count / max(total, 1e-3)  # one point too many starts at a cost near 1
+    cdef float price = count / max(total, SPECK)  # one point too many starts at a cost near 1
     if s.tabled:  # `fill_tables` brings the points in one by one
         s.slots[slot] = Slot(0, 0, 0, 0, 0, price)
         return start + count
