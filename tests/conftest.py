@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import programs
 
@@ -12,7 +12,9 @@ pytest.register_assert_rewrite("contract", "comparison")
 
 UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=30, derandomize=True, **UNHURRIED)
-settings.register_profile("long", max_examples=1000, derandomize=False, **UNHURRIED)
+# Most problems grow from a seed, which shrinking cannot make simpler.
+LONG = {"max_examples": 1000, "phases": [Phase.generate], "print_blob": True}
+settings.register_profile("long", derandomize=False, **LONG, **UNHURRIED)
 settings.load_profile("quick")  # --hypothesis-profile=long overrides it
 
 
