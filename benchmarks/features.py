@@ -2,9 +2,9 @@
 
     python benchmarks/features.py [--only PART ...] [--rows N ...] [--columns D ...]
 
-The inputs have 10, 10,000 and a million rows, in 1 to 1,536 columns. A ratio above 1 means that
-kfree is the faster. A cell is left out where the points exceed 256 MB, and a peer where it would
-take minutes. The port against the original is in port.py, and the table code in command_line.py.
+The inputs have 10, 10,000 and a million rows, in 1 to 1,536 columns. A cell has kfree's time, and
+how many times as fast as the other that is. A column is left out where the points exceed 256 MB,
+and a peer where it would take minutes. The port against the original is in port.py.
 """
 
 import argparse
@@ -46,7 +46,7 @@ from kfree import experiment
 from kfree.estimator import KFree
 
 ROWS = [10, 10_000, 1_000_000]
-COLUMNS = [1, 2, 3, 8, 32, 384, 1536]
+COLUMNS = [1, 2, 8, 32, 384, 1536]
 SEED = 2718  # no other script uses it, so nothing was tuned to these points
 BUDGET = 0.1
 MOST_NUMBERS = 32_000_000
@@ -100,18 +100,17 @@ def typical_radius(points: Points) -> float:
     return float(np.median([np.partition(each, rank)[rank] for each in distances]))
 
 
-def fastest_cover(points: Points, radius: float) -> tuple[str, Call | None]:
+def fastest_cover(points: Points, radius: float) -> Call | None:
     """Leader clustering compares each row with every centre, so it is only tried on few rows."""
     if len(points) > QUADRATIC_ROWS:
         in_time = points.shape[1] <= peers.TREE_DIMENSIONS
-        return "greedy_cover", partial(peers.greedy_cover, points, radius) if in_time else None
-    calls = {name: partial(peer, points, radius) for name, peer in peers.PEERS.items()}
-    name = min(calls, key=lambda name: timed(calls[name], BUDGET)[0])
-    return name, calls[name]
+        return partial(peers.greedy_cover, points, radius) if in_time else None
+    calls = [partial(peer, points, radius) for peer in peers.PEERS.values()]
+    return min(calls, key=lambda call: timed(call, BUDGET)[0])
 
 
 def cluster(data: Input) -> Iterator[Race]:
-    peer = fastest_cover(data.points, data.radius)
+    peer = "the faster peer", fastest_cover(data.points, data.radius)
     call = partial(kfree.cluster, data.points, data.radius)
     yield "`cluster`, effort 0", partial(call, effort=0), *peer
     yield "`cluster`", call, *peer
@@ -138,21 +137,27 @@ def predict(data: Input) -> Iterator[Race]:
     centres, call = data.result.centers, partial(data.result.predict, data.points)
     if data.d <= peers.TREE_DIMENSIONS:
         query = partial(cKDTree(centres).query, data.points, distance_upper_bound=data.radius)
-        yield "`predict`", call, "cKDTree", partial(query, workers=-1 if data.n > 1000 else 1)
+        search = partial(query, workers=-1 if data.n > 1000 else 1)
     else:
         search = partial(pairwise_distances_argmin, data.points, centres)
-        yield "`predict`", call, "scikit-learn", search if data.fits() else None
+    yield "`predict`", call, "cKDTree or scikit-learn", search if data.fits() else None
 
 
 def scan(data: Input) -> Iterator[Race]:
-    call = partial(kfree.scan, data.points, effort=0)
-    each = [partial(kfree.cluster, data.points, radius, effort=0) for radius in call().radii]
-    yield "`scan`, effort 0", call, "`cluster` at its radii", lambda: [one() for one in each]
+    radii: list[float] = []
+
+    def call() -> None:  # it is timed first, so the baseline finds the radii there
+        radii[:] = kfree.scan(data.points, effort=0).radii
+
+    def each() -> list[kfree.Clustering]:
+        return [kfree.cluster(data.points, radius, effort=0) for radius in radii]
+
+    yield "`scan`, effort 0", call, "`cluster` at its radii", each
 
 
 def kmeans(data: Input) -> Iterator[Race]:
     peer = "scikit-learn", partial(KMeans(data.k, n_init=1, random_state=0).fit, data.points)
-    yield f"`kmeans`, k = {data.k}", partial(kfree.kmeans, data.points, data.k), *peer
+    yield "`kmeans`", partial(kfree.kmeans, data.points, data.k), *peer
     tags = partial(experiment.k_means_clustering, data.points.T.copy(), data.k, seed=0)
     yield "`k_means_clustering`", tags, *peer
 
@@ -229,21 +234,29 @@ PARTS = {
 }
 
 
-def run(part: str, inputs: list[Input]) -> None:
-    print_header(part, ["feature", "rows", "columns", "kfree", "peer", "its time", "ratio"])
-    for data in inputs:
-        seconds_of: dict[Call, float] = {}  # a peer may stand in several races
-        for name, ours, peer, theirs in PARTS[part](data):
-            for call in ours, theirs:
-                if call is not None and call not in seconds_of:
-                    time.sleep(BUDGET)  # the threads of the last call spin for a while
-                    seconds_of[call], _ = timed(call, BUDGET)
-            cells = [name, f"{data.n:,}", data.d, duration(seconds_of[ours]), peer]
-            if theirs is None:
-                print_row([*cells, "not run", ""])
-            else:
-                ratio = seconds_of[theirs] / seconds_of[ours]
-                print_row([*cells, duration(seconds_of[theirs]), f"{ratio:.3g}"])
+def race(part: str, data: Input) -> Iterator[tuple[tuple[str, str], str]]:
+    """Each feature with what it stands beside, and its cell of the table."""
+    seconds_of: dict[Call, float] = {}  # a peer may stand in several races
+    for name, ours, peer, theirs in PARTS[part](data):
+        for call in ours, theirs:
+            if call is not None and call not in seconds_of:
+                time.sleep(BUDGET)  # the threads of the last call spin for a while
+                seconds_of[call], _ = timed(call, BUDGET)
+        ratio = "" if theirs is None else f" ({two_digits(seconds_of[theirs] / seconds_of[ours])}×)"
+        yield (name, peer), duration(seconds_of[ours]) + ratio
+
+
+def two_digits(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
+
+
+def run(parts: list[str], n: int, columns: list[int]) -> None:
+    print_header(f"{n:,} rows", ["feature", "beside", *(f"d = {d:,}" for d in columns)])
+    inputs = [Input(n, d) for d in columns]
+    for part in parts:
+        cells = [dict(race(part, data)) for data in inputs]
+        for row in dict.fromkeys(row for column in cells for row in column):
+            print_row([*row, *(column.get(row, "") for column in cells)])
 
 
 def main() -> None:
@@ -253,9 +266,8 @@ def main() -> None:
     parser.add_argument("--columns", type=int, nargs="+", default=COLUMNS)
     args = parser.parse_args()
     print_machine()
-    inputs = [Input(n, d) for n in args.rows for d in args.columns if n * d <= MOST_NUMBERS]
-    for part in args.only:
-        run(part, inputs)
+    for n in args.rows:
+        run(args.only, n, [d for d in args.columns if n * d <= MOST_NUMBERS])
 
 
 if __name__ == "__main__":

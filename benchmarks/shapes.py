@@ -133,6 +133,11 @@ def ctrl_c(n: int) -> None:
         "`cluster`, uniform": partial(kfree.cluster, flat, radius_for(10 * n), effort=3),
         "`cluster`, capacity": partial(kfree.cluster, flat, np.inf, capacity=1000),
         "`cluster`, embeddings": partial(kfree.cluster, rich, 0.18, metric="cosine"),
+        "`cluster`, huge groups": partial(kfree.cluster, rich, 1.0, effort=3),
+        "`scan`": partial(kfree.scan, flat),
+        "`kmeans`, uniform": partial(kfree.kmeans, flat, n),
+        "`kmeans`, embeddings": partial(kfree.kmeans, rich, n // 10),
+        "`predict`": partial(kfree.cluster(rich[: n // 2], 0).predict, rich[n // 2 :]),
     }
     print_header("Time to stop after Ctrl-C", ["call", *(f"at {at:g} s" for at in moments)])
     for name, call in calls.items():
