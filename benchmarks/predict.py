@@ -74,7 +74,7 @@ def main() -> None:
     )
     for d in options.columns:
         n = 200_000 if d < FEW_COLUMNS else 10_000
-        for shape in (uniform, clumped) if d <= FEW_COLUMNS else (embeddings,):
+        for shape in uniform, clumped if d <= FEW_COLUMNS else embeddings:
             for k in CENTRES[d]:
                 compare(shape.__name__, shape(k + n, d), k, options.workers)
 

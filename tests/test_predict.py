@@ -13,7 +13,7 @@ from sklearn.metrics.pairwise import haversine_distances
 import kfree
 from instruction_sets import on_each_instruction_set
 from layouts import LAYOUTS, whole_points
-from shapes import SHAPES, clumps, duplicates, grid
+from shapes import SHAPES, clumps, duplicates, grid, sheet, uniform
 
 # (d, k): one panel, an odd and an even number of them, and trees of two and three levels.
 SIZES = [(1, 1), (2, 17), (3, 40), (1, 900), (2, 5000), (6, 3000), (20, 100), (130, 33)]
@@ -118,8 +118,9 @@ def test_sentinels_among_centres_and_points(d, k, radius):
     assert np.array_equal(labels, nearest(cdist(rows[k:], rows[:k]), radius))
 
 
-@pytest.mark.parametrize("shape", [clumps, duplicates, grid])
-def test_leaving_wide_centres_early_loses_none(shape):
+@pytest.mark.parametrize("shape", [clumps, duplicates, grid, sheet, uniform])
+def test_many_wide_centres(shape):
+    """Most are left after a few columns; those of a sheet are found by the tree."""
     centres, points = np.split(shape(np.random.default_rng(0), 1400, 150), [1100])
     distances = cdist(points, centres)
     for radius in np.median(distances.min(axis=1)), np.inf:

@@ -62,12 +62,11 @@ def kmeans(
     k, max_iter = as_count(k, "k", 1), as_count(max_iter, "max_iter", 1)
     seed = None if seed is None else as_count(seed, "seed", 0)
     start = None if init is None else _as_init(init, k, array.shape[1])
-    largest = max(largest_of(array), 0 if start is None else largest_of(start))
     fitted, fitted_masses, weighty = _weighty_rows(array, masses, k)
 
     with open_team(workers, array.size * k // CHEAPER, progress) as team:
         rows = Rows(fitted, fitted_masses)
-        frame = Frame(rows, largest)
+        frame = Frame(rows, max(largest_of(array), 0 if start is None else largest_of(start)))
         if start is None:
             team.begin("seeding")
             draws = np.random.default_rng(seed).random((k, TRIALS))
@@ -78,7 +77,7 @@ def kmeans(
         n_iter = _converge(lloyd, fitted, k, max_iter, team)
 
         labels = lloyd.labels()
-        if len(fitted) < len(array):
+        if len(fitted) < len(array):  # weightless rows join their nearest centres
             labels = np.asarray(nearest(centres, Rows(array), np.inf, team), np.intc)
             labels[weighty] = lloyd.labels()
         inertia = _inertia(lloyd.distances(), fitted_masses)

@@ -42,8 +42,9 @@ cdef inline int search(Lanes* _, Centres centres, Rows rows, Query* query, float
     cdef Contest contest = Contest(-1, -1, INFINITY)
     cdef unsigned hits
     cdef Lanes gaps2
-    query.best = INFINITY
+    query.best, query.visits = INFINITY, 0
     while True:
+        query.visits += 1
         if node >= centres.tree.n_panels:
             gaps2 = box_gaps2(_, centres.tree.box(node), d, query.point)
             gaps2.store(path[depth].lane)

@@ -7,6 +7,7 @@ from kfree._core.base.team cimport chunks
 
 cdef enum:
     TASK_WORK = 1 << 27   # coordinates compared at worst; Ctrl-C is heard between tasks
+    CALL_WORK = 16        # what a float64 distance costs beside its coordinates
     TASKS_PER_WORKER = 4  # at least, so that none waits long for another
     APART = 16            # spare numbers between workers, so that they share no cache line
     SPARE_ROWS = 3        # a mean, and the two that `find_centre` works in
@@ -32,7 +33,8 @@ cdef class Desks:
         return &self.spares[<size_t>worker * (SPARE_ROWS * self.d + APART)]
 
 
-cdef int rows_per_task(int n, Py_ssize_t work_per_row, int most, Team team) noexcept nogil:
+cdef int rows_per_task(Rows rows, int k, int most, Team team) noexcept nogil:
     """A multiple of sixteen. No result depends on it."""
-    cdef Py_ssize_t even = n if team.size == 1 else chunks(n, TASKS_PER_WORKER * team.size)
-    return min(most, LANES * chunks(min(chunks(TASK_WORK, work_per_row), max(even, 1)), LANES))
+    cdef Py_ssize_t bearable = chunks(TASK_WORK, <Py_ssize_t>k * (rows.d + CALL_WORK))
+    cdef Py_ssize_t even = chunks(rows.n, TASKS_PER_WORKER * team.size if team.size > 1 else 1)
+    return min(most, LANES * chunks(min(bearable, max(even, 1)), LANES))

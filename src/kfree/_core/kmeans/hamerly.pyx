@@ -16,7 +16,7 @@ from kfree._core.base.simd cimport (
 from kfree._core.base.team cimport Team, chunks
 from kfree._core.kmeans.bounds cimport Bounds, Move, relabel
 from kfree._core.kmeans.centres cimport Centres, search
-from kfree._core.kmeans.desks cimport Desks, Query, rows_per_task
+from kfree._core.kmeans.desks cimport Desks, Query, fetch, rows_per_task
 from kfree._core.kmeans.frame cimport FLT_EPSILON, confine, sketch
 from kfree._core.kmeans.lanetree cimport panel_gaps2, panels_within
 
@@ -60,7 +60,7 @@ cdef class Hamerly(Bounds):
     def __init__(self, Rows rows, Centres centres, Team team):
         cdef size_t row
         Bounds.__init__(self, rows, centres, team)
-        self.per_task = rows_per_task(rows.n, centres.exact.size(), TASK_ROWS, team)
+        self.per_task = rows_per_task(rows, centres.k, TASK_ROWS, team)
         self.desks = Desks(team.size, BATCH, rows.d)
         self.margins.resize(chunks(rows.n, LANES))
         for row in range(self.labels.size()):
@@ -140,6 +140,8 @@ cdef inline int reassign(Lanes* _, Hamerly self, int start, int end, int worker,
 
     for batch in range(chunks(count, BATCH)):
         size = min(BATCH, count - batch * BATCH)
+        for row in range((batch + 1) * BATCH, min((batch + 2) * BATCH, count)):
+            fetch(self.rows, spent[row])
         if self.rows.d == 2:  # a constant unrolls the loops
             moved += renew(_, self, &spent[batch * BATCH], size, worker, moves + moved, 2)
         elif self.rows.d == 3:

@@ -7,7 +7,6 @@ from kfree._core.base.simd cimport LANES, Lanes, Line, filled, loaded, lowest_bi
 cdef enum:
     MOST_LEVELS = 8  # 16 ** 8 is more than any number of rows
     BLOCK = 8        # points that meet a panel together: enough sums to keep the adders busy
-    STRETCH = 32     # columns between looks at the limits; a look costs as much as a column or two
 
 
 cdef struct Link:
@@ -37,56 +36,44 @@ cdef class LaneTree:
 cdef bint boxes_pay(int k, int d) noexcept nogil
 
 
-cdef inline bint block_gaps2(Lanes* _, const Line* panels, int n_panels, const float** points,
-                             int n_points, int d, bint rough, const float* limits,
+cdef inline void block_gaps2(Lanes* _, const Line* panels, int n_panels, const float** points,
+                             int n_points, int d, int start, int end, bint rough,
                              Line* out) noexcept nogil:
-    """out[panel * n_points + point] holds their squared distances.
+    """Carry the squared distances in out[point * n_panels + panel] from column `start` to `end`.
 
-    Both counts are constant powers of two, so that the sums stay in registers. With a limit for
-    each point, it may leave sums unfinished once they reach it. It returns false if all have.
+    Both counts are constant powers of two, so that the sums stay in registers.
     """
     cdef Lanes sums[2][BLOCK]
     cdef Lanes columns[2]
-    cdef Lanes step, excess
-    cdef int part, p, i, at_once = min(n_points, step.register_floats() // 2)
-    cdef Py_ssize_t j, start, end
-    cdef bint within, any_within = False
+    cdef Lanes step
+    cdef int _part, p, i, at_once = min(n_points, step.register_floats() // 2)
+    cdef Py_ssize_t j
     if n_panels == 2 and step.register_floats() < LANES:
         at_once //= 2
-    for part in range(n_points // at_once):
+    for _part in range(n_points // at_once):
         for p in range(n_panels):
             for i in range(at_once):
-                sums[p][i].fill(0)
-        end, within = 0, True
-        while within and end < d:
-            start, end = end, min(end + STRETCH, d) if limits else d
-            for j in range(start, end):
+                sums[p][i] = loaded(_, &out[i * n_panels + p]) if start else filled(_, 0)
+        for j in range(start, end):
+            for p in range(n_panels):
+                columns[p].load(panels[p * <Py_ssize_t>d + j].lane)
+            for i in range(at_once):
                 for p in range(n_panels):
-                    columns[p].load(panels[p * <Py_ssize_t>d + j].lane)
-                for i in range(at_once):
-                    for p in range(n_panels):
-                        step = columns[p] - points[part * at_once + i][j]
-                        if rough:
-                            sums[p][i].add_rough_square(step)
-                        else:
-                            sums[p][i] = sums[p][i] + step * step
-            if limits:
-                excess.fill(0)
-                for i in range(at_once):
-                    step = sums[0][i].min(sums[n_panels - 1][i]) - limits[part * at_once + i]
-                    excess = excess.min(step)
-                within = excess.below(filled(_, 0)) != 0
-        any_within |= within
+                    step = columns[p] - points[i][j]
+                    if rough:
+                        sums[p][i].add_rough_square(step)
+                    else:
+                        sums[p][i] = sums[p][i] + step * step
         for p in range(n_panels):
             for i in range(at_once):
-                sums[p][i].store(out[p * n_points + part * at_once + i].lane)
-    return any_within
+                sums[p][i].store(out[i * n_panels + p].lane)
+        points, out = points + at_once, out + at_once * n_panels
 
 
 cdef inline Lanes panel_gaps2(Lanes* _, const Line* panel, int d,
                               const float* point) noexcept nogil:
     cdef Line gaps2
-    block_gaps2(_, panel, 1, &point, 1, d, False, NULL, &gaps2)
+    block_gaps2(_, panel, 1, &point, 1, d, 0, d, False, &gaps2)
     return loaded(_, &gaps2)
 
 

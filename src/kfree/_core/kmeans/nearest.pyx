@@ -4,7 +4,6 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, isfinite
-from libcpp.algorithm cimport sort
 from libcpp.atomic cimport atomic
 
 from kfree._core.base.rows cimport Rows
@@ -13,14 +12,15 @@ from kfree._core.base.team cimport Job, Team, chunks
 from kfree._core.kmeans.centres cimport Centres, search
 from kfree._core.kmeans.desks cimport Desks, Query, rows_per_task
 from kfree._core.kmeans.frame cimport sketch
-from kfree._core.kmeans.lanetree cimport STRETCH, boxes_pay
-from kfree._core.kmeans.meeting cimport PAIR, decide, meet
+from kfree._core.kmeans.lanetree cimport boxes_pay
+from kfree._core.kmeans.meeting cimport MOST_QUERIES, PAIR, STEP, decide, meet
 from kfree._core.port.measure cimport distance
 
 cdef enum:
-    BATCH = 256             # queries that meet a panel while it is in the cache
-    MOST_PASSES = 16        # over the panels; more gain nothing
-    PASS_NUMBERS = 1 << 15  # of the centres, at least: enough to dwarf the sort that follows
+    PASSES = 16           # over the panels; about one of them is spent before limits bite
+    MOST_PROBES = 16      # rows that try the tree first
+    ROWS_PER_PROBE = 128  # at least, so that probes cost little even where they fail
+    VISIT_COST = 8        # a node of a search takes as long as so many panels met in a block
 
 
 def nearest(Centres centres, Rows rows, double reach, Team team):
@@ -32,11 +32,14 @@ def nearest(Centres centres, Rows rows, double reach, Team team):
         raise ValueError(f"the rows have {rows.d} columns, but the centres have {centres.d}")
     cdef Prediction job = Prediction()
     job.centres, job.rows, job.reach, job.team = centres, rows, reach, team
-    job.by_tree = boxes_pay(centres.k, rows.d)
-    job.desks = Desks(team.size, rows_per_task(rows.n, centres.exact.size(), BATCH, team), rows.d)
+    job.rough_reach = centres.frame.above(reach)
+    cdef int size = rows_per_task(rows, centres.k, MOST_QUERIES, team)
+    job.desks = Desks(team.size, size, rows.d)
     job.labels = labels = np.empty(rows.n, np.intp)
     with nogil:
-        team.run(job, chunks(rows.n, job.desks.size))
+        job.by_tree = boxes_pay(centres.k, rows.d) or vectorized(
+            isa, probe[Baseline], probe[Avx2], probe[Avx512], borrow(<void*>job))
+        team.run(job, chunks(rows.n, size))
     return None if job.refused.load() else labels
 
 
@@ -47,6 +50,7 @@ cdef class Prediction(Job):
     cdef Team team
     cdef Desks desks
     cdef double reach
+    cdef float rough_reach  # at least that, in the frame's unit
     cdef bint by_tree
     cdef atomic[int] refused
     cdef Py_ssize_t[::1] labels
@@ -62,22 +66,43 @@ cdef class Prediction(Job):
         return 0
 
 
+cdef inline int probe(Lanes* _, Prediction job) noexcept nogil:
+    """Whether boxes pay after all, as they do if the columns hold few dimensions."""
+    cdef Query* query = job.desks.queries_of(0)
+    cdef double* spare = job.desks.spare_of(0)
+    cdef Py_ssize_t i, probes = min(<int>MOST_PROBES, job.rows.n // ROWS_PER_PROBE)
+    cdef Py_ssize_t share = job.centres.tree.n_panels // VISIT_COST, budget = probes * share
+    for i in range(probes):
+        if budget <= 0:
+            break
+        if pose(_, job, query, i * job.rows.n // probes, spare):
+            search(_, job.centres, job.rows, query, job.rough_reach, spare)
+            budget -= query.visits
+        else:  # it tells nothing of the others
+            budget -= share
+    return budget > 0
+
+
+cdef inline bint pose(Lanes* _, Prediction job, Query* query, int row,
+                      double* spare) noexcept nogil:
+    """Make the row a query. Returns whether it is short of the frame's edge, and so finite."""
+    query.row = row
+    query.best = query.second = query.latest = INFINITY
+    query.slack = sketch(_, job.centres.frame, job.rows, row, query.point, spare, job.rows.d)
+    query.limit = job.centres.frame.limit(job.rough_reach, query.slack)
+    return job.centres.frame.is_inside(0, query.slack)
+
+
 cdef inline int predict(Lanes* _, Prediction job, int start, int count, int worker) noexcept nogil:
     """Returns how many rows it took: it stops after one beyond the frame's edge, which is slow."""
-    cdef Query* queries[BATCH]
-    cdef Query* query
-    cdef Query* desk = job.desks.queries_of(worker)
+    cdef Query* queries[MOST_QUERIES]
+    cdef Query* query = job.desks.queries_of(worker)
     cdef double* spare = job.desks.spare_of(worker)
-    cdef float reach = job.centres.frame.above(job.reach)
     cdef int i, label
     for i in range(count):
-        queries[i] = query = desk + i
-        query.row, query.best, query.second = start + i, INFINITY, INFINITY
-        query.slack = sketch(_, job.centres.frame, job.rows, query.row, query.point, spare,
-                             job.rows.d)
-        query.limit = job.centres.frame.limit(reach, query.slack)
-        if not job.centres.frame.is_inside(0, query.slack):
-            if not is_finite(job.rows.at(query.row, spare), job.rows.d):
+        queries[i] = query + i
+        if not pose(_, job, queries[i], start + i, spare):
+            if not is_finite(job.rows.at(start + i, spare), job.rows.d):
                 job.refused.store(True)
                 return count
             count = i + 1
@@ -88,7 +113,7 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
     for i in range(count):
         query = queries[i]
         if job.by_tree:
-            label = search(_, job.centres, job.rows, query, reach, spare)
+            label = search(_, job.centres, job.rows, query, job.rough_reach, spare)
         elif query.best < query.limit:
             label = decide(_, job.centres, job.rows, query, spare)
         else:
@@ -100,22 +125,17 @@ cdef inline int predict(Lanes* _, Prediction job, int start, int count, int work
 
 
 cdef inline void meet_all(Lanes* _, Centres centres, Query** queries, int count) noexcept nogil:
-    """A block leaves a panel after a few columns, once all its queries know of nearer centres.
-
-    So each pass is spread over all the panels, to find a near one soon, and between passes the
-    queries are regrouped, so that few hold up their block.
-    """
-    cdef int i, passes = 1
-    if centres.d > STRETCH:
-        passes = min(MOST_PASSES, chunks(centres.exact.size(), PASS_NUMBERS))
-    for i in range(passes):
-        if i:
-            sort(queries, queries + count, has_lower_limit)
-        meet(_, centres, i * PAIR, centres.tree.n_panels, passes * PAIR, queries, count, True)
-
-
-cdef inline bint has_lower_limit(Query* one, Query* other) noexcept nogil:
-    return one.limit < other.limit
+    """Each pass is spread over all the panels, so that a query soon finds a near centre."""
+    cdef int turn, panel, n_panels = centres.tree.n_panels
+    cdef int first_look = max(centres.d // 2, <int>STEP)
+    if n_panels <= PAIR:  # one meeting has no earlier one to learn from
+        meet(_, centres, 0, n_panels, queries, count, NULL)
+        return
+    for turn in range(PASSES):
+        panel = turn * PAIR
+        while panel < n_panels:
+            meet(_, centres, panel, n_panels, queries, count, &first_look)
+            panel += PASSES * PAIR
 
 
 cdef inline bint is_finite(const double* point, int d) noexcept nogil:

@@ -183,11 +183,11 @@ cdef inline int try_all(Lanes* _, Seeding self, int part) noexcept nogil:
     cdef Line gaps2[BLOCK]
     cdef Lanes gains[BLOCK]
     cdef int counts[BLOCK]
-    cdef int t, panel, first = part * self.part_panels
+    cdef int t, panel, first = part * self.part_panels, d = self.rows.d
     for t in range(BLOCK):
         points[t], counts[t], gains[t] = self.trials[t].point, 0, filled(_, 0)
     for panel in range(first, min(first + self.part_panels, self.tree.n_panels)):
-        block_gaps2(_, self.tree.panel(panel), 1, points, BLOCK, self.rows.d, False, NULL, gaps2)
+        block_gaps2(_, self.tree.panel(panel), 1, points, BLOCK, d, 0, d, False, gaps2)
         for t in range(BLOCK):
             self.won_by(t, part)[counts[t]] = panel
             counts[t] += weigh(_, self, panel, loaded(_, &gaps2[t]), self.trials[t].blur2,

@@ -18,14 +18,13 @@ from kfree._core.base.simd cimport (
 from kfree._core.base.team cimport Team, chunks
 from kfree._core.kmeans.bounds cimport Bounds, Move, relabel
 from kfree._core.kmeans.centres cimport Centres
-from kfree._core.kmeans.desks cimport Desks, Query, rows_per_task
+from kfree._core.kmeans.desks cimport Desks, Query, fetch, rows_per_task
 from kfree._core.kmeans.frame cimport FLT_EPSILON, sketch
-from kfree._core.kmeans.meeting cimport PAIR, decide, meet
+from kfree._core.kmeans.meeting cimport MOST_QUERIES, PAIR, decide, meet
 
 ctypedef Query* QueryPointer
 
 cdef enum:
-    TASK_ROWS = 256   # queries that meet a band while it is in the cache
     MEMORY_RATIO = 2  # the most that the lower bounds take, beside the rows
 
 
@@ -44,7 +43,7 @@ cdef class Yinyang(Bounds):
     def __init__(self, Rows rows, Centres centres, Team team):
         cdef int band, slot, n_panels = centres.tree.n_panels
         Bounds.__init__(self, rows, centres, team)
-        self.per_task = rows_per_task(rows.n, centres.exact.size(), TASK_ROWS, team)
+        self.per_task = rows_per_task(rows, centres.k, MOST_QUERIES, team)
         self.desks = Desks(team.size, self.per_task, rows.d)
         self.band_panels = chunks(n_panels, MEMORY_RATIO * rows.d * (2 if rows.doubles else 1))
         self.n_bands = chunks(n_panels, self.band_panels)
@@ -96,12 +95,14 @@ cdef inline int reassign(Lanes* _, Yinyang self, int start, int end, int worker,
     cdef int row, i, line, band, label, count = 0, moved = 0
     cdef unsigned hits
     cdef Lanes upper
-    cdef bint doubts[TASK_ROWS]
+    cdef bint doubts[MOST_QUERIES]
     for row in range(start, end):
         doubts[row - start] = loosen(_, self, row)
     for row in range(start, end):
         queries[count].row = row
         count += doubts[row - start]
+    for i in range(count):
+        fetch(self.rows, queries[i].row)
 
     for i in range(count):  # its own band first: that tightens the upper bound
         query = &queries[i]
@@ -168,12 +169,16 @@ cdef inline void meet_bands(Lanes* _, Yinyang self, int worker) noexcept nogil:
     """Empty the queues, and renew the lower bounds of the bands that were met."""
     cdef int* lengths = &self.lengths[worker * (self.n_bands + LANES)]
     cdef Query** queue
-    cdef int band, i, first
+    cdef int band, i, panel, last
     for band in range(self.n_bands):
         queue = &self.queues[(<size_t>worker * self.n_bands + band) * self.per_task]
-        first = band * self.band_panels
-        meet(_, self.centres, first, min(first + self.band_panels, self.centres.tree.n_panels),
-             PAIR, queue, lengths[band], False)
+        for i in range(lengths[band]):
+            queue[i].latest = INFINITY
+        panel = band * self.band_panels
+        last = min(panel + self.band_panels, self.centres.tree.n_panels)
+        while panel < last:
+            meet(_, self.centres, panel, last, queue, lengths[band], NULL)
+            panel += PAIR
         for i in range(lengths[band]):
             self.lowers_of(queue[i].row)[band] = self.centres.frame.at_least(queue[i].latest,
                                                                              queue[i].slack)
