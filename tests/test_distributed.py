@@ -14,6 +14,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 import kfree
 from contract import assert_identical, assert_promise, partition
 from kfree._cluster import solve
+from kfree._tiling.plan import Planner
 
 N = 20_000
 PLANE = np.random.default_rng(0).random((N, 2))
@@ -66,6 +67,13 @@ def test_parts_with_few_groups_in_many_dimensions_cost_few_groups():
     points = np.random.default_rng(0).random((4000, 12))
     alone = kfree.cluster(points, 0.9)
     assert checked(points, 0.9, parts=8).n_clusters <= 1.03 * alone.n_clusters
+
+
+@pytest.mark.parametrize("variant", range(1, 5))
+def test_every_repeated_sweep_finds_cuts_though_most_rows_lie_at_the_mean(variant):
+    sample = np.vstack([[-1, -1], np.zeros((8, 2)), [1, 1]])
+    planner = Planner(0.1, lambda choices: (np.arange(len(choices.below)), 1), variant)
+    assert planner.plan(sample, 2).cut is not None
 
 
 def test_one_part_gives_the_result_of_one_machine():

@@ -95,7 +95,7 @@ def cluster(
     tasks = Tasks(terms, workers, row_type(sample, weighted=weights is not None, labelled=False))
     found = graph.sweep(tasks, tasks.plan(sample, n_parts, 0), chunks, None, progress)
 
-    # Parts with few groups are mostly seam. Then other cuts bring other neighbours together.
+    # Parts with few groups are largely seam. Then other cuts bring other neighbours together.
     tasks = replace(tasks, row_type=row_type(sample, weighted=weights is not None, labelled=True))
     variant = 1
     while _worth_repeating(tasks, found, n_parts):

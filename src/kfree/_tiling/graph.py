@@ -56,7 +56,8 @@ class Chunks:
 
 def checked_sample(chunks: Chunks, terms: Terms, size: int) -> Floats:
     """Check every row, and draw the sample."""
-    surveys = [task(survey_chunk)(chunk, constant(terms), size) for chunk in chunks.delayed]
+    shared = constant(terms)
+    surveys = [task(survey_chunk)(chunk, shared, size) for chunk in chunks.delayed]
     while len(surveys) > 1:
         batches = (surveys[i : i + FAN_IN] for i in range(0, len(surveys), FAN_IN))
         surveys = [task(combine_surveys)(batch, size) for batch in batches]

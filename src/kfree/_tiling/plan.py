@@ -119,8 +119,9 @@ class Planner:
             return np.eye(sample.shape[1])
         points = sample / (np.abs(sample).max() or 1)
         points -= points.mean(axis=0)
-        if self.variant:
-            return _unit(points[int(self.variant * GOLDEN % 1 * len(points))])[None]
+        if self.variant:  # toward some row, which must not be the mean itself
+            rolled = np.roll(points, -int(self.variant * GOLDEN % 1 * len(points)), axis=0)
+            return _unit(rolled[rolled.any(axis=1).argmax()])[None]
         # The line between the two means of 2-means, which tends to pass between clumps.
         normal = points[np.square(points).sum(axis=1).argmax()]
         for _ in range(DIRECTION_ROUNDS):
