@@ -211,11 +211,11 @@ class KillAtFirstSeam(WorkerPlugin):
 
 
 def test_a_killed_worker_changes_nothing(tmp_path, capsys):
-    expected = checked(PLANE, 0.02, parts=8)
+    expected = checked(PLANE, 0.005, parts=8)
     with local_cluster() as client:
         client.register_plugin(KillAtFirstSeam(tmp_path / "killed"))
         points = da.from_array(PLANE, chunks=3000)
-        result = kfree.distributed.cluster(points, 0.02, parts=8, progress=True)
+        result = kfree.distributed.cluster(points, 0.005, parts=8, progress=True)
         assert_identical(result.compute(), expected)
     assert "Completed" in capsys.readouterr().out
     assert (tmp_path / "killed").exists()
