@@ -94,7 +94,7 @@ def test_no_task_gets_most_of_the_rows(monkeypatch, radius):
         sizes.append(len(points))
         return solve(points, *arguments)
 
-    monkeypatch.setattr("kfree._tiling.parts.solve", counted)
+    monkeypatch.setattr("kfree._dask.parts.solve", counted)
     checked(PLANE, radius, parts=16)
     assert max(sizes) < N / 3
 
@@ -240,7 +240,7 @@ def test_ctrl_c_cancels_what_a_cluster_has_yet_to_do(client, monkeypatch):
         started.extend(futures)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("kfree._tiling.graph.as_completed", interrupted)
+    monkeypatch.setattr("kfree._dask.graph.as_completed", interrupted)
     with pytest.raises(KeyboardInterrupt):
         kfree.distributed.cluster(FEW, 0.01, parts=2)
     assert {future.status for future in started} == {"cancelled"}

@@ -12,7 +12,7 @@ try:
     import dask
     import dask.array as da
 
-    from kfree._tiling import graph
+    from kfree._dask import graph
 except ImportError as error:
     raise ImportError(
         'kfree.distributed needs Dask: install kfree with the extra "dask"'
@@ -21,8 +21,8 @@ except ImportError as error:
 import kfree
 from kfree._checks import MAX_ROWS, Floats, as_count, as_points, as_weights
 from kfree._cluster import as_terms
+from kfree._dask.parts import Records, Tasks, row_type
 from kfree._result import Clustering
-from kfree._tiling.parts import Records, Tasks, row_type
 from kfree._tiling.plan import AXIS_COLUMNS
 from kfree._workers import open_team
 

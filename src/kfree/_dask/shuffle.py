@@ -11,7 +11,7 @@ from dask.delayed import Delayed
 from distributed import Client
 
 from kfree._checks import Integers
-from kfree._tiling.parts import Records
+from kfree._dask.parts import Records
 
 
 def shuffled(sent: Sequence[Delayed], dtype: np.dtype[np.void], n_places: int) -> list[Delayed]:

@@ -17,11 +17,11 @@ from tqdm.dask import TqdmCallback
 
 from kfree._checks import Floats, refuse_endless_sum
 from kfree._cluster import Terms
-from kfree._tiling import parts
-from kfree._tiling.parts import Records, Tasks
+from kfree._dask import parts
+from kfree._dask.parts import Records, Tasks
+from kfree._dask.shuffle import shuffled
+from kfree._dask.survey import Chunk, combine_surveys, survey_chunk
 from kfree._tiling.plan import Tile
-from kfree._tiling.shuffle import shuffled
-from kfree._tiling.survey import Chunk, combine_surveys, survey_chunk
 
 FAN_IN = 8  # surveys that one task combines
 

@@ -16,10 +16,10 @@ from kfree._cluster import Terms, solve, workload
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.prepare import embedding
+from kfree._dask.survey import Chunk
 from kfree._neighbours import nearest_lists
 from kfree._tiling.plan import BAND, Choices, Planner, Tile
 from kfree._tiling.seams import Method, Piece, extents, mend, settle
-from kfree._tiling.survey import Chunk
 from kfree._tiling.tiles import search_in_tiles
 from kfree._workers import open_team
 

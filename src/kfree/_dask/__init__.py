@@ -1,0 +1,1 @@
+"""What `kfree.distributed` runs: a survey of the rows, then sweeps over parts of space."""
