@@ -43,6 +43,16 @@ def refuse_rows(bad: NDArray[np.bool_], values: Floats, problem: str, first_row:
 
 def as_points(points: ArrayLike) -> Floats:
     """A C-ordered (n, d) array of finite float32 or float64, copied only if it must be."""
+    array = as_matrix(points)
+    for block in blocks(*array.shape):
+        if not (finite := np.isfinite(array[block])).all():
+            problem = "a coordinate is {}, not a finite number"
+            refuse_rows(~finite, array[block], problem, block.start)
+    return array
+
+
+def as_matrix(points: ArrayLike) -> Floats:
+    """As `as_points`, for callers that will look at every value anyway."""
     array = _as_numbers(points, "points")
     if array.ndim == 1:
         array = array[:, None]
@@ -54,13 +64,7 @@ def as_points(points: ArrayLike) -> Floats:
             f"points may have at most {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns, "
             f"not {n:,} and {d:,}"
         )
-    result = _as_floats(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
-    for block in blocks(n, d):
-        part = result[block]
-        refuse_rows(
-            ~np.isfinite(part), part, "a coordinate is {}, not a finite number", block.start
-        )
-    return result
+    return _as_floats(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
 
 
 def as_weights(weights: ArrayLike | None, n: int) -> Floats | None:

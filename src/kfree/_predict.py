@@ -3,13 +3,12 @@
 import bisect
 import math
 from dataclasses import dataclass
-from typing import TypeGuard
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import MAX_ROWS, Floats, as_points
+from kfree._checks import Floats, as_matrix, as_points
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.kmeans.centres import Centres
@@ -37,10 +36,10 @@ def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -
     metric = as_metric(result.metric)
     # With few centres, a pass to check the values would take longer than the search, which
     # notices bad ones anyway.
-    array = points if not metric.sphere and _is_ready(points) else as_points(points)
+    array = as_points(points) if metric.sphere else as_matrix(points)
     k, d = result.centers.shape
     if len(array) == 0 or k == 0:
-        return np.full(len(array), -1, np.intp)
+        return np.full(len(as_points(array)), -1, np.intp)
     if array.shape[1] != d:
         raise ValueError(
             f"points must have the shape (n, {d}), as the centres do, not {np.shape(points)}"
@@ -56,18 +55,6 @@ def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -
         as_points(array)  # it names the row
         raise ValueError("points must be finite numbers")
     return labels
-
-
-def _is_ready(points: ArrayLike) -> TypeGuard[Floats]:
-    """Whether `as_points` would return it as it is, provided that it is finite."""
-    return (
-        type(points) is np.ndarray
-        and points.ndim == 2
-        and points.dtype in (np.float32, np.float64)
-        and points.flags.c_contiguous
-        and points.flags.aligned
-        and len(points) <= MAX_ROWS
-    )
 
 
 def _build_index(result: Clustering, metric: Metric, team: Team) -> _Index:

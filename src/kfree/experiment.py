@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_size
+from kfree._checks import Floats, Integers, RowError, as_count, as_matrix, as_points, as_size
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.port import dissolve, farthest, geometry, merge, split
@@ -105,9 +105,10 @@ def getClass(points: ArrayLike, stddis: float) -> list[Group]:
 
 
 def _checked(points: ArrayLike) -> Floats:
-    array = as_points(points).astype(np.float64, copy=False)
+    array = as_matrix(points).astype(np.float64, copy=False)
     at = geometry.first_extreme(array.ravel())
     if at >= 0:
+        as_points(array)  # it has its own words for what is not finite
         value = array.flat[at]
         fate = "overflow" if abs(value) > 1 else "vanish"
         problem = f"the square of {value} would {fate}; kfree.cluster takes it"

@@ -4,6 +4,8 @@ import numpy as np
 
 from libcpp.vector cimport vector
 
+from kfree._core.base.simd cimport Avx2, Avx512, Baseline, Lanes, isa, vectorized
+
 cdef double SMALLEST = 1e-150, LARGEST = 1e150
 
 
@@ -33,11 +35,24 @@ cdef double reach(Rows rows, const int* group, int count, double* mid) except -1
 
 def first_extreme(const double[::1] values):
     """Where the first value is whose square the original's arithmetic cannot hold, or -1."""
-    cdef Py_ssize_t i
-    for i in range(values.shape[0]):
-        if values[i] != 0 and not SMALLEST <= abs(values[i]) <= LARGEST:
-            return i
-    return -1
+    cdef Py_ssize_t i = 0, count = values.shape[0]
+    if count == 0 or not vectorized(isa, any_extreme[Baseline], any_extreme[Avx2],
+                                    any_extreme[Avx512], &values[0], count):
+        return -1
+    while not is_extreme(values[i]):
+        i += 1
+    return i
+
+
+cdef inline int any_extreme(Lanes* _, const double* values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i, found = 0
+    for i in range(count):
+        found += is_extreme(values[i])
+    return found > 0
+
+
+cdef inline bint is_extreme(double value) noexcept nogil:
+    return (value != 0) & (not (SMALLEST <= abs(value)) & (abs(value) <= LARGEST))
 
 
 def run_dis(const double[::1] p, const double[::1] q):
