@@ -54,9 +54,7 @@ def test_cluster(metric, data, room):
     terms = {"metric": metric, "weights": weights, "capacity": capacity}
     efforts = [0, 1, 2, 6] if points.size <= 1000 else [0, 1, 2]
     results = [checked_cluster(points, radius, effort=e, workers=1, **terms) for e in efforts]
-    # The search does not tell apart weights below 1e-100 of the heaviest; only the promise does.
-    if weights is None or np.all((weights == 0) | (weights >= weights.max() * 2e-100)):
-        assert all(a.n_clusters >= b.n_clusters for a, b in pairwise(results))
+    assert all(a.n_clusters >= b.n_clusters for a, b in pairwise(results))
     assert_identical(kfree.cluster(points.astype(float), radius, workers=2, **terms), results[1])
 
 
