@@ -15,6 +15,7 @@ import kfree
 from contract import assert_identical, assert_promise, partition
 from kfree._cluster import solve
 from kfree._tiling.plan import Planner
+from test_process import plain_allocator
 
 N = 20_000
 PLANE = np.random.default_rng(0).random((N, 2))
@@ -263,6 +264,7 @@ def blob_rows(chunk):
     return places[np.arange(CHUNK) % BLOBS] + noise
 
 
+@plain_allocator
 def test_data_larger_than_a_workers_memory(tmp_path):
     chunks = (dask.delayed(blob_rows)(chunk) for chunk in range(CHUNKS))
     points = da.concatenate([da.from_delayed(rows, (CHUNK, COLUMNS), float) for rows in chunks])

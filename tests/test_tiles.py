@@ -13,9 +13,11 @@ import kfree
 from contract import assert_identical, checked_cluster, partition
 from kfree import _search
 from kfree._cluster import as_terms, solve
+from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._tiling import seams, tiles
 from kfree._tiling.plan import Cut, Tile
+from layouts import unaligned
 from test_process import in_a_process, memory, plain_allocator, reads_proc
 
 N = 60_000
@@ -237,3 +239,10 @@ def outcomes_under_caps(bytes_per_point):
 def test_a_hundred_bytes_a_point_beyond_the_result_are_enough_and_too_few_raise():
     outcomes = in_a_process("spawn", outcomes_under_caps, [10, 40, 50, 60, 56 + 100])
     assert outcomes == [None, None, None, None, 1_000_000]
+
+
+def test_cuts_and_rows_may_be_unaligned_as_they_come_from_dask():
+    """Most processors would read them anyway, so it takes `make sanitize` to see a fault."""
+    space = Tile((), Cut(unaligned(np.array([0.0, 1.0])), 0.5, 1.0), (Tile(()), Tile(())))
+    points = unaligned(np.array([[9.0, 0.0], [0.0, 1.0]]))
+    assert space.locate(Rows(points)).tolist() == [0, 1]

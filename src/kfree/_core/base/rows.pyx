@@ -17,7 +17,8 @@ cdef enum:
 cdef class Rows:
     """Row i is points[index[i]] * scales[i], of mass masses[i].
 
-    `points` is a C-ordered float32 or float64 array, and is not copied.
+    `points` is a C-ordered float32 or float64 array. It is copied only if it is not aligned, as
+    happens to arrays that Dask has sent between processes.
     """
 
     def __init__(self, points, masses=None, index=None, scales=None):
@@ -25,6 +26,7 @@ cdef class Rows:
         cdef const int[::1] index_view = index
         cdef const double[:, ::1] doubles
         cdef const float[:, ::1] singles
+        points = points if points.flags.aligned else points.copy()
         self.owners = (points, masses, index, scales)
         self.n = len(points if index is None else index)
         self.d = points.shape[1]

@@ -12,10 +12,11 @@ cdef enum:
     NUMBERS_PER_TASK = 1 << 16
 
 
-def heights(Rows rows, const double[::1] normal, Team team, const int[::1] chosen=None):
+def heights(Rows rows, normal, Team team, const int[::1] chosen=None):
     """The dot product of `normal` with each chosen row; by default, with all."""
     cdef Heights job = Heights()
-    job.rows, job.normal, job.per_task = rows, normal, max(1, NUMBERS_PER_TASK // rows.d)
+    job.rows, job.per_task = rows, max(1, NUMBERS_PER_TASK // rows.d)
+    job.normal = np.require(normal, requirements="ALIGNED")
     if chosen is not None and len(chosen):
         job.chosen = &chosen[0]
     job.out = out = np.empty(rows.n if chosen is None else len(chosen))
