@@ -14,7 +14,8 @@ def run_each(function, list items, Team team, int most_at_once, double done, dou
     cdef int at_once = max(1, min(team.size, most_at_once, len(items)))
     crews.function, crews.team, crews.size = function, team, team.size // at_once
     crews.waiting, crews.results = enumerate(items), [None] * len(items)
-    crews.step, team.fraction = share / max(1, len(items)), done
+    crews.step = share / max(1, len(items))
+    team.fraction = max(team.fraction, done)  # rounding must not set the bar back
     with nogil:
         team.run(crews, at_once)
     return crews.results

@@ -16,7 +16,7 @@ def heights(Rows rows, normal, Team team, const int[::1] chosen=None):
     """The dot product of `normal` with each chosen row; by default, with all."""
     cdef Heights job = Heights()
     job.rows, job.per_task = rows, max(1, NUMBERS_PER_TASK // rows.d)
-    job.normal = np.require(normal, requirements="ALIGNED")
+    job.normal = np.require(normal, requirements=["ALIGNED"])
     if chosen is not None and len(chosen):
         job.chosen = &chosen[0]
     job.out = out = np.empty(rows.n if chosen is None else len(chosen))
