@@ -32,7 +32,7 @@ def open_team(workers: int | None, numbers: int, progress: bool = False) -> Iter
     with tqdm(total=1.0, bar_format=layout, leave=False) as bar:
 
         def show(stage: str, fraction: float) -> None:
-            bar.n = fraction
+            bar.n = min(fraction, 1.0)  # a sum of shares may round above it, and tqdm would warn
             bar.set_description_str(stage)
 
         with Team(size, show) as team:
