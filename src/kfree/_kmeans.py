@@ -135,7 +135,8 @@ def _fill_empty(lloyd: Lloyd, points: Floats, k: int) -> None:
         rows = _first_distinct(points, far[np.argsort(-distances[far], kind="stable")], len(empty))
         if len(rows) == len(empty):
             break
-    for row, cluster in zip(rows, empty.tolist(), strict=False):
+    # In the order of the rows, like all moves, so that no sum depends on how tasks are cut.
+    for row, cluster in sorted(zip(rows, empty.tolist(), strict=False)):
         lloyd.give(row, cluster)
 
 

@@ -105,3 +105,12 @@ def test_heavy_rows_that_pass_through_leave_no_trace_in_a_mean():
     result = kfree.kmeans(points, 3, init=[0, -2.2, 2.2], weights=weights)
     assert result.sizes.tolist() == [50, 6, 6]
     assert result.centers[:, 0] == pytest.approx([points[:50].mean(), -1, 1])
+
+
+def test_filling_empty_clusters_rounds_alike_on_any_number_of_threads():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        points, weights = rng.integers(2, size=(250, 17)), rng.lognormal(0, 30, 250)
+        options = {"init": rng.choice(points, 150), "weights": weights}
+        one, two = (kfree.kmeans(points, 150, workers=n, **options) for n in (1, 2))
+        assert np.array_equal(one.centers, two.centers)
