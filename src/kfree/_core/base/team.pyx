@@ -19,7 +19,7 @@ cdef extern from "<exception>" nogil:
     void prepare_to_throw()
 
 cdef double SECONDS_BETWEEN_SIGNALS = 0.05  # taking the GIL more often would stall busy programs
-cdef double SECONDS_AWAKE = 2e-4  # jobs follow each other closely; sleep only after a longer wait
+cdef double SECONDS_AWAKE = 1e-3  # jobs follow each other closely; sleep only after a longer wait
 
 cdef enum:
     NAP_MICROSECONDS = 50
