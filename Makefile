@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-PYTHONS ?= python3.11 python3.13
+PYTHONS ?= python3.11 python3.15
 BIN := $(VENV)/bin
 CORE := pyproject.toml setup.py $(wildcard $(addprefix src/kfree/_core/*/*., pyx pxd h))
 

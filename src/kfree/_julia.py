@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import RowError, as_count, as_size
+from kfree._checks import RowError, as_count, as_size, blocks
 from kfree._kmeans import kmeans
 
 
@@ -22,8 +22,11 @@ def get_random_points(
         raise ValueError(f"r and sigma must be finite, not {r} and {sigma}")
     rng = np.random.default_rng(seed)
     centroids = (rng.random((d, k)) - 0.5) * r
-    deviations = rng.random((d, n)) * sigma
-    return deviations + centroids[:, np.minimum(np.arange(n) // (n // k), k - 1)], centroids
+    points = rng.uniform(0, sigma, (d, n))
+    corner_of = np.minimum(np.arange(n) // (n // k), k - 1)
+    for block in blocks(d, n):
+        points[block] += centroids[block].take(corner_of, axis=1)
+    return points, centroids
 
 
 def k_means_clustering(points: ArrayLike, k: int, *, seed: int | None = None) -> NDArray[np.intp]:
