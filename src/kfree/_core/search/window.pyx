@@ -120,7 +120,9 @@ cdef int make_room(Window self) except -1 nogil:
 
 
 cdef inline Item* at_least(vector[Item]& items, size_t count) except NULL nogil:
+    """Room with any content. The old room goes first, so that the two are never held at once."""
     if items.size() < count:
+        vector[Item]().swap(items)
         items.resize(count)
     return items.data()
 
