@@ -34,6 +34,11 @@ def blocks(n: int, d: int = 1) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n, step))
 
 
+def largest_of(array: Floats) -> float:
+    """The largest magnitude, without a copy."""
+    return float(max(array.max(initial=0), -array.min(initial=0)))
+
+
 def refuse_rows(bad: NDArray[np.bool_], values: Floats, problem: str, first_row: int = 0) -> None:
     """Raise for the first bad value, which takes the place of {} in the problem."""
     if bad.any():
@@ -56,8 +61,7 @@ def as_matrix(points: ArrayLike) -> Floats:
     array = _as_numbers(points, "points")
     if array.ndim == 1:
         array = array[:, None]
-    if array.ndim != 2 or (array.shape[1] == 0 and len(array)):
-        raise ValueError(f"points must have the shape (n, d) with d >= 1, not {array.shape}")
+    check_points_shape(array.shape)
     n, d = array.shape
     if n > MAX_ROWS or d > MAX_COLUMNS:
         raise ValueError(
@@ -72,14 +76,23 @@ def as_weights(weights: ArrayLike | None, n: int) -> Floats | None:
     if weights is None:
         return None
     array = _as_numbers(weights, "weights")
-    if array.shape != (n,):
-        raise ValueError(f"weights must have the shape ({n},), one for each row, not {array.shape}")
+    check_weights_shape(array.shape, n)
     result = _as_floats(array, np.float64)
     bad = ~np.isfinite(result) | (result < 0)
     refuse_rows(bad, result, "the weight is {}, not a finite number of at least 0")
     with np.errstate(over="ignore"):
         refuse_endless_sum(result.sum())
     return result
+
+
+def check_points_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or (shape[1] == 0 and shape[0]):
+        raise ValueError(f"points must have the shape (n, d) with d >= 1, not {shape}")
+
+
+def check_weights_shape(shape: tuple[int, ...], n: int) -> None:
+    if shape != (n,):
+        raise ValueError(f"weights must have the shape ({n},), one for each row, not {shape}")
 
 
 def refuse_endless_sum(total_weight: float) -> None:

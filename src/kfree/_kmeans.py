@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_weights
+from kfree._checks import Floats, Integers, RowError, as_count, as_points, as_weights, largest_of
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.kmeans.centres import Centres
@@ -99,11 +99,6 @@ def kmeans(
         inertia=inertia,
         n_iter=n_iter,
     )
-
-
-def largest_of(array: Floats) -> float:
-    """The largest magnitude, without a copy."""
-    return float(max(array.max(initial=0), -array.min(initial=0)))
 
 
 def _converge(lloyd: Lloyd, points: Floats, k: int, max_iter: int, team: Team) -> int:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kfree._checks import Floats, Integers
+from kfree._checks import Floats, Integers, largest_of
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.port.measure import Measure
@@ -27,7 +27,7 @@ def nearest_lists(means: Floats, width: int, reach: float, team: Team) -> Intege
     if d <= TREE_COLUMNS:
         return nearest_in_tree(means, width, reach, team)
     sample = means[:: 1 + k // SAMPLE]
-    unit = min(reach, float(np.abs(sample - sample[0]).max())) or 1.0
+    unit = min(reach, largest_of(sample - sample[0])) or 1.0
     if k <= ALL_PAIRS_UP_TO:
         return _among_all(means, means, width, reach, unit, team)
 

@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, as_matrix, as_points
+from kfree._checks import Floats, as_matrix, as_points, largest_of
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.kmeans.centres import Centres
 from kfree._core.kmeans.frame import Frame
 from kfree._core.kmeans.nearest import nearest
-from kfree._kmeans import CHEAPER, largest_of
+from kfree._kmeans import CHEAPER
 from kfree._metrics import WHOLE_SPHERE, Haversine, Metric, as_metric
 from kfree._result import Clustering
 from kfree._workers import open_team

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfree._checks import Floats, Integers
+from kfree._checks import Floats, Integers, largest_of
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.port.rule import Rule
@@ -50,7 +50,7 @@ def make_rule(prepared: Prepared, radius: float, capacity: float, team: Team) ->
     """The engine's version of the problem: positive masses, and no extreme magnitude."""
     rows, chord, masses = prepared.rows, prepared.metric.chord(radius), prepared.weights
     if prepared.points.dtype == np.float64 and not prepared.metric.sphere:
-        largest = max(prepared.points.max(), -prepared.points.min())
+        largest = largest_of(prepared.points)
         if largest > SAFE or 0 < min(largest, chord) < 1 / SAFE:
             rows, chord = _rescaled(embedding.gathered(rows, team), chord, largest)
 

@@ -19,7 +19,15 @@ except ImportError as error:
     ) from error
 
 import kfree
-from kfree._checks import MAX_ROWS, Floats, as_count, as_points, as_weights
+from kfree._checks import (
+    MAX_ROWS,
+    Floats,
+    as_count,
+    as_points,
+    as_weights,
+    check_points_shape,
+    check_weights_shape,
+)
 from kfree._cluster import as_terms
 from kfree._dask.parts import Records, Tasks, row_type
 from kfree._result import Clustering
@@ -133,16 +141,14 @@ def _as_dask(values: Any, convert: Callable[[Any], Any]) -> Any:
 def _as_dask_points(points: Any) -> Any:
     array = _as_dask(points, as_points)
     array = array[:, None] if array.ndim == 1 else array
-    if array.ndim != 2 or (array.shape[1] == 0 and len(array)):
-        raise ValueError(f"points must have the shape (n, d) with d >= 1, not {array.shape}")
+    check_points_shape(array.shape)
     as_points(np.empty((0, array.shape[1]), array.dtype))  # the type, and the limit on columns
     return array
 
 
 def _as_dask_weights(weights: Any, n: int) -> Any:
     array = _as_dask(weights, lambda values: as_weights(values, n))
-    if array.shape != (n,):
-        raise ValueError(f"weights must have the shape ({n},), one for each row, not {array.shape}")
+    check_weights_shape(array.shape, n)
     return array
 
 

@@ -12,7 +12,7 @@ from matplotlib.tri import Triangulation
 from numpy.typing import ArrayLike, NDArray
 
 from kfree import EARTH_RADIUS, Clustering, Scan
-from kfree._checks import Floats, as_points, blocks
+from kfree._checks import Floats, as_points, blocks, largest_of
 
 __all__ = ["groups", "scan"]
 
@@ -183,7 +183,7 @@ def _on_plane(ax: Axes, points: Floats, result: Clustering) -> _Flat:
     radii, turn = _radii_and_turn(result)
     if result.metric == "cosine":
         points, centers, radii = _unit(points), _unit(centers), np.sqrt(2 * np.minimum(radii, 2))
-    if float(max(points.max(), -points.min(), radii.max(initial=0))) > MAX_MAGNITUDE:
+    if max(largest_of(points), largest_of(radii)) > MAX_MAGNITUDE:
         raise ValueError(f"coordinates and radii beyond {MAX_MAGNITUDE} cannot be drawn")
     if d == 1:
         points, centers = (np.pad(rows, ((0, 0), (0, 1))) for rows in (points, centers))
@@ -212,7 +212,7 @@ def _project(ax: Axes, points: Floats, centers: Floats) -> tuple[Floats, Floats]
     sample = points[::step].astype(np.float64)
     mean = sample.mean(axis=0)
     sample -= mean
-    sample /= np.abs(sample).max() or 1
+    sample /= largest_of(sample) or 1
     # Subspace iteration: all d eigenvectors would take d³ steps.
     basis = np.random.default_rng(0).normal(size=(len(mean), PROJECTION_SUBSPACE))
     for _ in range(PROJECTION_ROUNDS):

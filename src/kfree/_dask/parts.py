@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kfree._checks import Floats, Integers
+from kfree._checks import Floats, Integers, largest_of
 from kfree._cluster import Terms, solve, workload
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
@@ -62,7 +62,7 @@ class Tasks:
     def count_crowded(self, centres: Floats) -> int:
         """How many groups have another near enough to exchange rows with."""
         points = self._embedded(centres)
-        unit = float(np.abs(points).max()) or 1  # so that no square overflows
+        unit = largest_of(points) or 1  # so that no square overflows
         reach = BAND * self.terms.metric.chord(self.terms.radius) / unit
         return int(np.count_nonzero(nearest_lists(points / unit, 1, reach, Team()) >= 0))
 

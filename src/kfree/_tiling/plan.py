@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kfree._checks import Floats, Integers
+from kfree._checks import Floats, Integers, largest_of
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.prepare.planes import heights
@@ -117,7 +117,7 @@ class Planner:
         """The directions to try, as unit rows."""
         if not self.variant and sample.shape[1] <= AXIS_COLUMNS:
             return np.eye(sample.shape[1])
-        points = sample / (np.abs(sample).max() or 1)
+        points = sample / (largest_of(sample) or 1)
         points -= points.mean(axis=0)
         if self.variant:  # toward some row, which must not be the mean itself
             rolled = np.roll(points, -int(self.variant * GOLDEN % 1 * len(points)), axis=0)
