@@ -97,9 +97,8 @@ def getClass(points: ArrayLike, stddis: float) -> list[Group]:
         # The later stages read a copy in which each group's points lie together in memory.
         copy = Rule(rule.rows.subset(order), rule.radius, faithful=True)
         state = Groups(copy, np.arange(len(order), dtype=np.intc), starts, team, backward=True)
-        candidates = AllInReach(state)
-        merge.pingClass(state, candidates)
-        dissolve.deepPingClass(state, candidates)
+        merge.pingClass(state, AllInReach(state))
+        dissolve.deepPingClass(state, AllInReach(state))
         members, starts = state.listed()
         return _as_list(order.take(members), starts)
 

@@ -26,6 +26,27 @@ def test_farthest_pair_among_hundreds_of_exact_ties(cpp):
             assert_same(cpp, "maxdis", np.random.default_rng(seed).permutation(points) * 1.0)
 
 
+def test_farthest_pair_among_thousands_of_repeats(cpp):
+    for seed in range(3):
+        assert_same(cpp, "maxdis", np.random.default_rng(seed).integers(2, size=(2500, 5)) * 0.1)
+
+
+def test_farthest_pair_of_a_ring_large_enough_for_the_tree(cpp):
+    assert_same(cpp, "maxdis", shapes.ring(np.random.default_rng(0), 16_400, 2))
+
+
+@pytest.mark.parametrize(
+    ("offset", "size"), [(0, 1), (2e-150, 1e-150), (2e-150, 1e-158), (2e-150, 3e-162), (0, 1e150)]
+)
+@pytest.mark.parametrize("d", [3, 40, 900])
+def test_farthest_pair_that_float32_cannot_tell(cpp, offset, size, d):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        half = shapes.shell(rng, 50, d)
+        points = np.vstack([half, -half]) * rng.uniform(1 - 1e-9, 1, (100, 1))
+        assert_same(cpp, "maxdis", offset + size * rng.permutation(points))
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(
     ("n", "d", "neighbours"), [(500, 1, 9), (1500, 2, 40), (900, 3, 30), (300, 12, 12)]

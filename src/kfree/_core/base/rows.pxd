@@ -72,14 +72,14 @@ cdef class Rows:
         cdef int j
         if self.plain:
             return self.doubles + <Py_ssize_t>row * self.d
-        if self.d <= NARROW and not self.scales:
-            row = self.index[row] if self.index else row
-            if self.doubles:
-                return self.doubles + <Py_ssize_t>row * self.d
-            for j in range(self.d):
-                spare[j] = self.singles[<Py_ssize_t>row * self.d + j]
+        if self.scales or (self.singles and self.d > NARROW):
+            self.copy(row, spare)
             return spare
-        self.copy(row, spare)
+        row = self.index[row] if self.index else row
+        if self.doubles:
+            return self.doubles + <Py_ssize_t>row * self.d
+        for j in range(self.d):
+            spare[j] = self.singles[<Py_ssize_t>row * self.d + j]
         return spare
 
     cdef inline double gap2(self, int row, const double* point) noexcept nogil:

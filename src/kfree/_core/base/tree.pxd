@@ -4,9 +4,6 @@ from libcpp.vector cimport vector
 
 ctypedef pair[double, int] Found  # a squared distance and a point's number
 
-cdef enum:
-    PRUNED_COLUMNS = 12  # in more dimensions, boxes rule out too little to be worth a look
-
 
 cdef struct Node:
     int start, end  # its points, as positions in the tree's order

@@ -7,6 +7,7 @@ from kfree._core.base.rows cimport gap2
 
 cdef enum:
     LEAF_SIZE = 16
+    PRUNED_COLUMNS = 12  # in more dimensions, boxes rule out too little to be worth a look
     MAX_DEPTH = 100  # below this, halve by count: midpoints peel a geometric series one by one
 
 

@@ -8,10 +8,10 @@ from kfree._core.port.trial cimport Trial
 
 
 cdef struct Watch:
-    vector[int] tried_by  # groups whose failed attempts tried this one
-    vector[int] seen_by   # groups that have it around them
-    int announced         # its own size when it entered itself in the `seen_by` of others
-    int rows              # of its own members, those that its failed attempts got to
+    vector[int] used_by  # groups whose failed attempts placed a row in this one
+    vector[int] seen_by  # groups that have it around them
+    int announced        # its own size when it entered itself in the `seen_by` of others
+    int rows             # of its own members, those that its failed attempts got to
 
 
 @cython.final
@@ -23,7 +23,7 @@ cdef class Agenda:
     cdef int untried[2]                # for each direction, the first place that was never tried
     cdef priority_queue[int] woken[2]  # earlier places, negated so that the first is on top
     cdef vector[Watch] watches         # for each group
-    cdef vector[int] watching_all
+    cdef vector[int] seeing_all        # failed groups with too many around them to tell each
     cdef double limit                  # the largest of any attempt
 
     cdef bint pop(self, int* g) noexcept nogil

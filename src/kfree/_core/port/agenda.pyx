@@ -1,7 +1,8 @@
 """Which groups `deepPingClass` still needs to try.
 
 Each success reverses the list of groups. One that failed while the list ran in one direction fails
-again in that direction, until it or one of its candidates changes.
+again in that direction until it changes, or a group that took one of its rows does, or another
+gains room for one.
 """
 
 cimport cython
@@ -10,7 +11,7 @@ from kfree._core.port.candidates cimport may_join
 from kfree._core.port.trial cimport Snapshot
 
 cdef enum:
-    MOST_WATCHED = 256  # a group with more candidates watches all, so that memory stays linear
+    MOST_SEEN = 256  # a group with more around it sees all, so that memory stays linear
 
 cdef enum Mark:
     FAILED_FORWARD = 1
@@ -42,18 +43,20 @@ cdef class Agenda:
 
     cdef int failed(self, int g) except -1 nogil:
         cdef Watch* watch = &self.watches[g]
-        cdef int h
-        watch.rows = max(watch.rows if self.marks[g] & FAILED else 0, self.candidates.shortlists)
+        cdef Snapshot step
+        cdef int h, placed = self.trial.history.size()
+        cdef bint again = self.marks[g] & FAILED
+        watch.rows = max(watch.rows if again else 0, placed + 1)
         self.limit = max(self.limit, self.candidates.limit)
         # The direction matters only for where the rows before the last one went.
-        self.marks[g] |= 1 << self.groups.backward if self.candidates.shortlists > 1 else FAILED
-        if self.candidates.around.size() > MOST_WATCHED:
-            self.watching_all.push_back(g)
-            return 0
-        for h in self.candidates.tried:
-            if self.watches[h].tried_by.empty() or self.watches[h].tried_by.back() != g:
-                self.watches[h].tried_by.push_back(g)
-        if watch.announced != self.groups.size(g):
+        self.marks[g] |= 1 << self.groups.backward if placed else FAILED
+        for step in self.trial.history:
+            if step.count == <size_t>self.groups.size(step.group):  # once for each
+                self.watches[step.group].used_by.push_back(g)
+        if self.candidates.around.size() > MOST_SEEN:
+            if not again:
+                self.seeing_all.push_back(g)
+        elif watch.announced != self.groups.size(g):
             watch.announced = self.groups.size(g)
             for h in self.candidates.around:
                 self.watches[h].seen_by.push_back(g)
@@ -61,26 +64,38 @@ cdef class Agenda:
 
     cdef int succeeded(self, int g) except -1 nogil:
         cdef Snapshot step
-        cdef int h, watcher
-        wake_all(self, self.watching_all)
-        wake_all(self, self.watches[g].tried_by)
+        cdef int h, kept = 0
+        wake_all(self, self.watches[g].used_by)
         for step in self.trial.history:
             h = step.group
-            if step.count == <size_t>self.groups.size(h) - 1:  # once for each that took members
+            if step.count == <size_t>self.groups.size(h) - 1:  # once for each
                 wake(self, h)
-                wake_all(self, self.watches[h].tried_by)
-                for watcher in self.watches[h].seen_by:
-                    if self.marks[watcher] & FAILED and would_try(self, watcher, h):
-                        wake(self, watcher)
+                wake_all(self, self.watches[h].used_by)
+                offer_room(self, h, self.watches[h].seen_by)
+                offer_room(self, h, self.seeing_all)
+        for h in self.seeing_all:
+            self.seeing_all[kept] = h
+            kept += self.marks[h] & FAILED != 0
+        self.seeing_all.resize(kept)
         return 0
 
 
-cdef bint would_try(Agenda self, int g, int h) noexcept nogil:
-    """Whether h, as it is now, would be on the shortlist of a row that g's attempts got to."""
-    cdef int i, size = self.groups.size(g)
+cdef int offer_room(Agenda self, int h, vector[int]& watchers) except -1 nogil:
+    cdef int g
+    for g in watchers:
+        if self.marks[g] & FAILED and has_room_for_any(self, h, g):
+            wake(self, g)
+    return self.groups.team.poll(0, watchers.size() * self.groups.d)
+
+
+cdef inline int has_room_for_any(Agenda self, int h, int g) except -1 nogil:
+    """Whether h would now take one of the rows that g's attempts got to."""
+    cdef int i, row, size = self.groups.size(g)
+    cdef double far2
     for i in range(max(0, size - self.watches[g].rows), size):
-        if may_join(self.groups.rows.gap2(self.groups.all[g].members[i], self.groups.mean(h)), 1,
-                    self.groups.all[h].mass, self.limit):
+        row = self.groups.all[g].members[i]
+        far2 = self.groups.rows.gap2(row, self.groups.mean(h))
+        if may_join(far2, 1, self.groups.all[h].mass, self.limit) and self.trial.has_room(h, row):
             return True
     return False
 

@@ -11,8 +11,6 @@ cdef class Candidates:
     cdef double limit          # no member of a group that fits is farther from its mean
     cdef vector[int] around    # the groups around the one in focus
     cdef vector[Found] likely  # those that `shortlist` kept, in the order to try; then spare room
-    cdef vector[int] tried     # all that it has kept since `focus`, some more than once
-    cdef int shortlists        # and how often it was called
 
     cdef int focus(self, int g, double margin) except -1 nogil
     cdef int shortlist(self, const double* mean, double mass) except -1 nogil

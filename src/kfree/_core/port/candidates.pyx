@@ -29,8 +29,6 @@ cdef class Candidates:
         cdef double doubt = 2 * rounding(self.groups.rows.n + self.groups.d)
         self.limit = self.groups.rule.radius * (1 + doubt) + size * doubt + UNDERFLOW
         self.around.clear()
-        self.tried.clear()
-        self.shortlists = 0
         self.find_around(g, 2 * self.limit + margin)
         if self.likely.size() < self.around.size():
             self.likely.resize(self.around.size())
@@ -46,11 +44,9 @@ cdef class Candidates:
             far2 = gap2(mean, self.groups.mean(h), d)
             likely[count] = Found(far2, h)
             count += may_join(far2, mass, self.groups.all[h].mass, limit)
-        for i in range(count):
-            self.tried.push_back(likely[i].second)
-            if not self.groups.rule.faithful:  # nearest first leaves fewer groups
+        if not self.groups.rule.faithful:  # nearest first leaves fewer groups
+            for i in range(count):
                 keep_nearest(likely, i, count, likely[i])
-        self.shortlists += 1
         self.groups.team.poll(self.worker, (self.around.size() + 16) * d)
         return count
 
@@ -75,7 +71,8 @@ cdef class AllInReach(Candidates):
         self.recent.resize(min(groups.count(), <int>RECENT_LOOKUPS))
         with nogil:
             for g in range(groups.count()):
-                self.tree.add(g, groups.mean(g))
+                if groups.size(g):
+                    self.tree.add(g, groups.mean(g))
             self.tree.build()
 
     cdef int find_around(self, int g, double reach) except -1 nogil:

@@ -6,12 +6,8 @@ from libc.math cimport INFINITY, sqrt
 from libcpp.vector cimport vector
 
 from kfree._core.base.rows cimport BATCH, DOUBT, UNDERFLOW
-from kfree._core.base.tree cimport PRUNED_COLUMNS, Tree
-from kfree._core.port.geometry cimport dis, dis2, reach
-
-cdef enum:
-    FEW_RIVALS = 128  # comparing all their pairs is cheaper than building a tree
-    AT_ONCE = 32      # rivals that stay in the cache while they meet all the others
+from kfree._core.port.geometry cimport dis, reach
+from kfree._core.port.rivals cimport Rivals, drop_repeats, measure_rivals
 
 
 def maxdis(Rows rows, Team team):
@@ -48,19 +44,18 @@ cdef int farthest_pair(Rows rows, const int* group, int count, const double* mea
     cdef double* middle = &spare[2 * rows.d]
     for j in range(rows.d):
         middle[j] = (p[j] + q[j]) / 2
-    length = max(0.0, length * (1 - DOUBT) - UNDERFLOW)
-    cdef vector[int] outer, rivals
-    keep_outside(rows, group, count, mean, length - sqrt(rows.gap2(outermost, mean)), outer)
+    cdef double least = max(0.0, length * (1 - DOUBT) - UNDERFLOW)
+    cdef vector[int] outer, kept
+    keep_outside(rows, group, count, mean, least - sqrt(rows.gap2(outermost, mean)), outer)
     cdef double reach2 = rows.farthest(outer.data(), outer.size(), middle, INFINITY).gap2
-    keep_outside(rows, outer.data(), outer.size(), middle, length - sqrt(reach2), rivals)
+    keep_outside(rows, outer.data(), outer.size(), middle, least - sqrt(reach2), kept)
+    drop_repeats(rows, kept, spare.data())
 
-    cdef vector[double] longest2 = vector[double](rivals.size())
-    if rivals.size() > FEW_RIVALS and rows.d <= PRUNED_COLUMNS:
-        with gil:
-            measure_by_tree(rows, rivals, length * length, longest2.data(), team, worker)
-    else:
-        measure_all_pairs(rows, rivals, length * length, longest2.data(), team, worker)
-    out[0] = first_longest(rows, rivals, longest2.data(), spare.data())
+    cdef vector[double] longest2 = vector[double](kept.size())
+    cdef Rivals rivals = Rivals(kept.data(), kept.size(), middle, length, least * least,
+                                longest2.data(), spare.data())
+    measure_rivals(rows, &rivals, team, worker)
+    out[0] = first_longest(rows, kept, longest2.data(), spare.data())
     return 0
 
 
@@ -78,44 +73,6 @@ cdef int keep_outside(Rows rows, const int* group, int count, const double* poin
             found += far2[i] >= least2
         kept.insert(kept.end(), &chosen[0], &chosen[0] + found)
         start += size
-    return 0
-
-
-# Both ways to measure give, for each rival, the longest pair that it starts. Where that is shorter
-# than a pair already seen, any value up to the latter's will do.
-
-cdef int measure_by_tree(Rows rows, vector[int]& rivals, double best2, double* longest2, Team team,
-                         int worker) except -1:
-    cdef Tree tree = Tree(rows.d)
-    cdef vector[double] spare = vector[double](rows.d)
-    cdef size_t i
-    with nogil:
-        for i in range(rivals.size()):
-            tree.add(rivals[i], rows.at(rivals[i], spare.data()))
-        tree.build()
-        for i in range(rivals.size()):
-            longest2[i] = best2 = tree.farthest(rows.at(rivals[i], spare.data()), best2)
-            team.poll(worker, rivals.size())
-    return 0
-
-
-cdef int measure_all_pairs(Rows rows, vector[int]& rivals, double best2, double* longest2,
-                           Team team, int worker) except -1 nogil:
-    cdef vector[double] spare = vector[double](2 * rows.d)
-    cdef double rough2[AT_ONCE]
-    cdef double exact2
-    cdef const double* q
-    cdef Py_ssize_t i, j, size, start = 0, count = rivals.size()
-    while start < count:
-        for j in range(start + 1, count):
-            q, size = rows.at(rivals[j], &spare[0]), min(<Py_ssize_t>AT_ONCE, j - start)
-            rows.gaps2(&rivals[start], size, q, rough2)
-            for i in range(start, start + size):
-                if rough2[i - start] >= best2 * (1 - DOUBT) - UNDERFLOW * UNDERFLOW:
-                    exact2 = dis2(rows.at(rivals[i], &spare[rows.d]), q, rows.d)
-                    longest2[i], best2 = max(longest2[i], exact2), max(best2, exact2)
-            team.poll(worker, size * rows.d)
-        start += AT_ONCE
     return 0
 
 

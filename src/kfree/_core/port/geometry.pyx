@@ -11,13 +11,19 @@ cdef double SMALLEST = 1e-150, LARGEST = 1e150
 
 cdef int getmid(Rows rows, const int* group, int count, double* mid) except -1 nogil:
     cdef vector[double] spare = vector[double](rows.d)
+    return vectorized(isa, sum_shares[Baseline], sum_shares[Avx2], sum_shares[Avx512], <void*>rows,
+                      group, count, mid, spare.data())
+
+
+cdef inline int sum_shares(Lanes* _, void* rows, const int* group, int count, double* mid,
+                           double* spare) noexcept nogil:
     cdef const double* p
-    cdef int i, j
-    for j in range(rows.d):
+    cdef int i, j, d = (<Rows>rows).d
+    for j in range(d):
         mid[j] = 0
     for i in range(count):
-        p = rows.at(group[i], spare.data())
-        for j in range(rows.d):
+        p = (<Rows>rows).at(group[i], spare)
+        for j in range(d):
             mid[j] += p[j] / count
     return 0
 

@@ -61,6 +61,7 @@ cdef class Trial:
         return 0
 
     cdef void undo(self) noexcept nogil:
+        """The history stays, as a record of the attempt."""
         cdef Snapshot past
         cdef Group* group
         cdef size_t step
@@ -71,7 +72,6 @@ cdef class Trial:
             self.groups.update(past.group, &self.past_means[step * self.d], past.extent)
             if group.rim and group.rim.get().known > past.count:
                 group.rim.reset()
-        self.forget()
 
     cdef void forget(self) noexcept nogil:
         self.history.clear()

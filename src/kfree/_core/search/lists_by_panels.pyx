@@ -6,13 +6,13 @@ cimport cython
 from libc.math cimport INFINITY, sqrt
 from libcpp.vector cimport vector
 
+from kfree._core.base.panels cimport Frame, half_gaps2, seat_rows, set_lengths
 from kfree._core.base.rows cimport Rows, gap2
 from kfree._core.base.simd cimport (
     LANES, Avx2, Avx512, Baseline, Lanes, Line, filled, isa, loaded, lowest_bit, vectorized
 )
 from kfree._core.base.team cimport Job, Team, chunks
 from kfree._core.base.tree cimport Found, keep_nearest
-from kfree._core.search.panels cimport Frame, half_gaps2, seat_rows, set_lengths
 
 cdef double FAR = 1e15  # coordinates are clamped, so that sums of their squares stay finite
 

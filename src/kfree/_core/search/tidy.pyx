@@ -5,6 +5,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
+from kfree._core.base.panels cimport Frame, half_gaps2, seat_means, seat_rows, set_lengths
 from kfree._core.base.rows cimport DOUBT, gap2, length2
 from kfree._core.base.simd cimport (
     LANES, Avx2, Avx512, Baseline, Lanes, Line, filled, isa, loaded, lowest_bit, vectorized
@@ -12,7 +13,6 @@ from kfree._core.base.simd cimport (
 from kfree._core.base.team cimport chunks
 from kfree._core.port.groups cimport Group, Groups
 from kfree._core.port.rule cimport Bounds, Extent
-from kfree._core.search.panels cimport Frame, half_gaps2, seat_means, seat_rows, set_lengths
 from kfree._core.search.waves cimport Waves
 
 cdef enum:
@@ -162,8 +162,9 @@ cdef inline int screen(Lanes* _, void* self, const int* ids, int count, const do
     cdef Line gaps[LANES]
     cdef uint32_t listed = ~0U >> (2 * LANES - (count - 1))
     for half in range(halves):
-        seat_means(_, (<Tidier>self).groups, ids + 1 + half * LANES, count - 1 - half * LANES,
-                   (<Tidier>self).groups.rule.sphere, frame, panels + half * (d + 1))
+        seat_means(_, (<Tidier>self).groups.mean(0), ids + 1 + half * LANES,
+                   count - 1 - half * LANES, (<Tidier>self).groups.rule.sphere, frame,
+                   panels + half * (d + 1), d)
     for block in range(chunks(size, LANES)):
         seat_rows((<Tidier>self).groups.rows, &group.members[block * LANES], size - block * LANES,
                   frame, members, d)

@@ -6,13 +6,13 @@ from libcpp.algorithm cimport sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
+from kfree._core.base.panels cimport Frame, half_gaps2, seat_means, seat_rows, set_lengths
 from kfree._core.base.simd cimport (
     LANES, Avx2, Avx512, Baseline, Lanes, Line, filled, floats, isa, loaded, vectorized
 )
 from kfree._core.base.team cimport chunks
 from kfree._core.port.groups cimport Groups
 from kfree._core.port.rule cimport Extent
-from kfree._core.search.panels cimport Frame, half_gaps2, seat_means, seat_rows, set_lengths
 from kfree._core.search.waves cimport Waves
 
 cdef enum:
@@ -144,7 +144,7 @@ cdef inline int appraise(Lanes* _, void* groups, Market* market, int a) noexcept
     cdef Line least[SLOTS]
     cdef Line masses
     cdef Lanes losses
-    seat_means(_, <Groups>groups, market.ids, market.count, False, frame, means)
+    seat_means(_, (<Groups>groups).mean(0), market.ids, market.count, False, frame, means, d)
     for b in range(market.count):
         filled(_, INFINITY).store(least[b].lane)
     for block in range(chunks(size, LANES)):

@@ -5,11 +5,11 @@ from libc.float cimport FLT_MAX
 from libc.math cimport frexp, ldexp, sqrt
 from libc.string cimport memset
 
+from kfree._core.base.panels cimport Frame, half_gaps2, seat_rows, set_lengths, transpose
 from kfree._core.base.rows cimport UNDERFLOW, gap2, length2
 from kfree._core.base.simd cimport LANES, Avx2, Avx512, Baseline, Lanes, filled, isa, vectorized
 from kfree._core.base.team cimport chunks
 from kfree._core.port.rule cimport Extent
-from kfree._core.search.panels cimport Frame, half_gaps2, seat_rows, set_lengths, transpose
 from kfree._core.search.scene cimport MOST_SLOTS, TABLED, Slot, SlotSet, only, shift, slot_of
 
 cdef enum:

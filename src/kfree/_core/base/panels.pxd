@@ -6,7 +6,6 @@ from libc.math cimport sqrt
 
 from kfree._core.base.rows cimport Rows, length2
 from kfree._core.base.simd cimport LANES, Avx512, Lanes, Line, floats
-from kfree._core.port.groups cimport Groups
 
 
 cdef struct Frame:  # a point x is held as (x - origin) * scale
@@ -30,18 +29,18 @@ cdef inline void seat_rows(Rows rows, const int* chosen, Py_ssize_t count, Frame
         seat(rows.doubles, starts, factors, frame, panel, d)
 
 
-cdef inline void seat_means(Lanes* _, Groups groups, const int* ids, int count, bint directions,
-                            Frame frame, Line* panel) noexcept nogil:
-    """Likewise the means of some groups, or their directions, with their lengths."""
+cdef inline void seat_means(Lanes* _, const double* means, const int* ids, int count,
+                            bint directions, Frame frame, Line* panel, int d) noexcept nogil:
+    """Likewise some of the means, or their directions, with their lengths."""
     cdef Py_ssize_t starts[LANES]
     cdef double factors[LANES]
     cdef int lane
     for lane in range(LANES):
-        starts[lane], factors[lane] = <Py_ssize_t>ids[min(lane, count - 1)] * groups.d, 1
+        starts[lane], factors[lane] = <Py_ssize_t>ids[min(lane, count - 1)] * d, 1
         if directions and lane < count:
-            factors[lane] /= sqrt(length2(groups.mean(ids[lane]), groups.d))
-    seat(groups.mean(0), starts, factors, frame, panel, groups.d)
-    set_lengths(_, panel, groups.d)
+            factors[lane] /= sqrt(length2(means + starts[lane], d))
+    seat(means, starts, factors, frame, panel, d)
+    set_lengths(_, panel, d)
 
 
 cdef inline void seat(const floating* data, const Py_ssize_t* starts, const double* factors,
