@@ -172,6 +172,26 @@ def test_a_vector_with_a_hole_names_its_row(command):
     assert "row 1, column 'v': no number" in command.refusal("cluster in.parquet -r 1 --columns v")
 
 
+def test_typed_columns_keep_their_gaps_and_are_judged_to_the_last_row(command):
+    table = "name,x,y,n,share\n" + "a,1,2,3,0.5\n" * 600 + "\nb,,,,\n,1,2.5,4,0.25\n"
+    command("cluster in.csv -r 1 -o out.parquet", table)
+    written = pq.read_table("out.parquet")
+    kinds = ["string", "int64", "double", "int64", "double", "int32"]
+    assert list(map(str, written.schema.types)) == kinds
+    assert [list(row.values()) for row in written.to_pylist()[599:]] == [
+        ["a", 1, 2, 3, 0.5, 0],
+        ["b", None, None, None, None, None],
+        [None, 1, 2.5, 4, 0.25, 0],
+    ]
+
+
+def test_a_long_array_is_written_whole(command):
+    array = np.random.default_rng(0).random((1000, 3), np.float32)
+    np.save("in.npy", array)
+    command("cluster in.npy -r 9 -o out.npy")
+    assert np.array_equal(np.load("out.npy"), np.column_stack([array, np.zeros(1000)]))
+
+
 @pytest.mark.parametrize("dtype", ["float32", ">f8", "uint8", "longdouble"])
 def test_all_of_an_array_is_used(command, dtype):
     array = np.array([[1, 2, 3], [1, 2, 4], [9, 9, 9]], dtype)

@@ -5,10 +5,11 @@ from tokenize import TokenError
 from typing import BinaryIO
 
 import numpy as np
+from numpy.lib.format import write_array_header_1_0
 
 from kfree.cli.tables.cells import Row
 from kfree.cli.tables.names import name_columns
-from kfree.cli.tables.table import Column, Floats, Labels, Table
+from kfree.cli.tables.table import Cells, Column, Floats, Labels, Table, batch_size
 
 
 class ArrayTable(Table):
@@ -35,6 +36,10 @@ class ArrayTable(Table):
     def rows(self) -> Iterator[Row]:
         return (row.tolist() for row in self._array)
 
+    def typed_columns(self) -> list[Cells]:
+        native = self._array.dtype.newbyteorder("=")  # Arrow takes no other
+        return list(self._array.astype(native, copy=False).T)
+
     def numbers(self, columns: Sequence[Column]) -> Floats:
         indices = [column.index for column in columns]
         values = self._array if list(columns) == self.columns else self._array[:, indices]
@@ -47,4 +52,10 @@ def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
         values = table.numbers(table.columns)
     except ValueError as error:
         raise ValueError(f"{error}, and a .npy file holds only numbers") from None
-    np.save(file, values if labels is None else np.column_stack([values, labels]))
+    parts = [values] if labels is None else [values, labels]
+    first = np.column_stack([part[:1] for part in parts])
+    header = {"descr": first.dtype.str, "fortran_order": False}
+    write_array_header_1_0(file, header | {"shape": (len(values), first.shape[1])})
+    step = batch_size(first.shape[1])  # a whole copy of float32 embeddings is twice their size
+    for start in range(0, len(values), step):
+        file.write(np.column_stack([part[start : start + step] for part in parts]).tobytes())

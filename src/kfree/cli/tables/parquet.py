@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
+from itertools import compress
 from types import NoneType
 from typing import BinaryIO
 
@@ -10,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from kfree.cli.tables.cells import Cell, Row, is_blank
 from kfree.cli.tables.names import unique_names
-from kfree.cli.tables.table import Column, Floats, Labels, Table, batch_size
+from kfree.cli.tables.table import Cells, Column, Floats, Labels, Table, batch_size
 
 
 class ParquetTable(Table):
@@ -64,20 +66,32 @@ def _as_numbers(column: pa.ChunkedArray, n_values: int) -> Floats | None:
 def write(table: Table, labels: Labels | None, file: BinaryIO) -> None:
     """Write the columns; Parquet has no place for titles or blank rows."""
     if isinstance(table, ParquetTable):
-        arrow, kept = table.arrow, np.arange(len(table.arrow))
+        arrow, kept = table.arrow, np.ones(len(table.arrow), bool)
     else:
         columns = table.typed_columns()
-        kept = np.flatnonzero([not is_blank(row) for row in zip(*columns, strict=True)])
-        if len(kept) < len(columns[0]):
-            columns = [[cells[at] for at in kept] for cells in columns]
-        arrow = pa.table(list(map(_as_arrow, columns)), unique_names(table.names))
+        kept = ~_blank_rows(columns)
+        arrow = pa.table([_as_arrow(cells, kept) for cells in columns], unique_names(table.names))
     if labels is not None:
         arrow = arrow.append_column(table.label_name, pa.array(labels[kept], mask=labels[kept] < 0))
     pq.write_table(arrow, file)
 
 
-def _as_arrow(cells: list[Cell]) -> pa.Array:
+def _blank_rows(columns: list[Cells]) -> NDArray[np.bool_]:
+    """Arrays come first, so that few cells of the lists need a look."""
+    blank = np.ones(len(columns[0]), bool)
+    for cells in sorted(columns, key=lambda cells: isinstance(cells, list)):
+        if isinstance(cells, list):
+            blank[blank] = [is_blank([cells[at]]) for at in np.flatnonzero(blank)]
+        else:
+            blank &= np.ma.getmaskarray(cells)
+    return blank
+
+
+def _as_arrow(column: Cells, kept: NDArray[np.bool_]) -> pa.Array:
     """A column has one type, so a mixed one becomes text."""
+    if not isinstance(column, list):
+        return pa.array(column[kept])
+    cells = list(compress(column, kept.tolist()))
     if str in set(map(type, cells)):
         cells = [None if cell == "" else cell for cell in cells]
     kinds = set(map(type, cells)) - {NoneType}

@@ -18,6 +18,7 @@ from kfree.cli.tables.names import name_columns, unique_names
 
 Floats = NDArray[np.floating[Any]]
 Labels = NDArray[np.integer[Any]]  # one for each row below the head, and -1 for none
+Cells = list[Cell] | NDArray[Any]  # of one column; an array of numbers masks its empty ones
 
 # The header, the decimal mark and the kinds of columns are judged from one batch of rows.
 BATCH_ROWS = 256  # twice as many wake Python's cycle collector, which doubles the reading time
@@ -60,13 +61,9 @@ class Table(ABC):
     def rows(self) -> Iterator[Row]:
         """The rows below the head, blank ones included, none shorter than `names`."""
 
-    def typed_columns(self) -> list[list[Cell]]:
+    def typed_columns(self) -> list[Cells]:
         """The cells of `rows` by column, for a format that tells numbers from text."""
-        columns: list[list[Cell]] = [[] for _ in self.names]
-        for batch in self._batched(self.rows()):
-            for column, cells in zip(columns, zip(*batch, strict=False), strict=False):
-                column += cells
-        return columns
+        return list(self._cells_of(range(len(self.names))).values())
 
     def place(self, row: int) -> str:
         """Where the user finds one of `rows`."""
@@ -109,7 +106,7 @@ class Table(ABC):
 
     def output(self, labels: Labels | None, typed: bool = False) -> Iterator[Row]:
         """The head and the rows, with one more column if there are labels."""
-        rows = zip(*self.typed_columns(), strict=True) if typed else self.rows()
+        rows = self._typed_rows() if typed else self.rows()
         if labels is None:
             yield from chain(self.head, rows)
             return
@@ -118,6 +115,18 @@ class Table(ABC):
             yield [*self.head[-1], self.label_name]
         for row, label in zip(rows, map(int, labels), strict=True):
             yield [*row[: len(self.names)], None if label < 0 else label]
+
+    def _typed_rows(self) -> Iterator[Row]:
+        lists = (one if isinstance(one, list) else one.tolist() for one in self.typed_columns())
+        return zip(*lists, strict=True)
+
+    def _cells_of(self, indices: Sequence[int]) -> dict[int, list[Cell]]:
+        columns: dict[int, list[Cell]] = {index: [] for index in indices}
+        for batch in self._batched(self.rows()) if indices else []:
+            by_column = list(zip(*batch, strict=False))
+            for index, cells in columns.items():
+                cells += by_column[index]
+        return columns
 
     def _batched(self, rows: Iterator[Row]) -> Iterator[list[Row]]:
         while batch := list(islice(rows, batch_size(len(self.names)))):

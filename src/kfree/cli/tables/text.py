@@ -6,15 +6,16 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import BinaryIO, TextIO
 
 import chardet
+import numpy as np
 
-from kfree.cli.tables.cells import Cell, Row, count_numbers, is_blank
+from kfree.cli.tables.cells import Row, count_numbers, is_blank
 from kfree.cli.tables.dialect import OpenQuoteError, find_dialect
 from kfree.cli.tables.sheet import ReadOptions, Sheet
-from kfree.cli.tables.table import Column, Floats
+from kfree.cli.tables.table import Cells, Column, Floats
 
 # A table has too few words to tell one 8-bit code page from another, so only one is on offer.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -50,7 +51,7 @@ class TextTable(Sheet):
             )
         # Both are known once `numbers` has run.
         self.widths = array("i")  # for each line below the head, the cells of the row that it ends
-        self._read_as_numbers: set[int] = set()
+        self._numbers_of: dict[int, Floats] = {}  # for the index of each column that it has read
 
     def lines(self) -> TextIO:
         """The text from the top. Bytes that the encoding lacks pass through."""
@@ -69,28 +70,33 @@ class TextTable(Sheet):
     def place(self, row: int) -> str:
         return f"{self.source}, line {self._n_lines_above(row) + 1}"
 
-    def typed_columns(self) -> list[list[Cell]]:
+    def numbers(self, columns: Sequence[Column]) -> Floats:
+        values = super().numbers(columns)
+        starts = accumulate((column.n_values for column in columns), initial=0)
+        for column, start in zip(columns, starts, strict=False):
+            if column.size == 1:
+                self._numbers_of[column.index] = values[:, start]
+        return values
+
+    def typed_columns(self) -> list[Cells]:
         """A column becomes numbers if kfree used it so, or if that changes no cell (as 007)."""
-        columns = super().typed_columns()
-        whole = {
-            index
-            for index, cells in enumerate(columns)
-            if all(map(_INTEGER.fullmatch, filter(None, cells)))
-        }
-        known = whole | self._read_as_numbers
-        numeric = [
-            Column(index, name, 1)
-            for index, name in enumerate(self.names)
-            if index in known or all(map(self._is_exact, filter(None, columns[index])))
-        ]
-        for column, values in zip(numeric, self.numbers(numeric).T if numeric else [], strict=True):
-            kind = int if column.index in whole else float
-            columns[column.index] = [None if math.isnan(x) else kind(x) for x in values.tolist()]
-        return columns
+        indices = range(len(self.names))
+        # Collecting cells is slow, so columns of fractions that have been read are left out.
+        fractions = {i for i in self._numbers_of if not _are_whole(row[i] for row in self.sample)}
+        cells = self._cells_of([index for index in indices if index not in fractions])
+        return [self._typed(cells.pop(i, None), self._numbers_of.get(i)) for i in indices]
+
+    def _typed(self, cells: list[str] | None, values: Floats | None) -> Cells:
+        whole = cells is not None and _are_whole(cells)
+        if values is None:
+            assert cells is not None
+            exact = whole or all(map(self._is_exact, filter(None, cells)))
+            if not exact or (values := self.notation.parse_all(cells)) is None:
+                return cells
+        return np.ma.array(np.nan_to_num(values), int if whole else float, mask=np.isnan(values))
 
     def _blocks(self, columns: Sequence[Column]) -> Iterator[Floats]:
         """NumPy gets each chunk of lines first, and leaves those that are not plain."""
-        self._read_as_numbers.update(column.index for column in columns if column.size == 1)
         self.widths = array("i")
         width, indices = len(self.names), [column.index for column in columns]
         has_pairs = any(column.n_values > 1 for column in columns)
@@ -159,3 +165,7 @@ class TextTable(Sheet):
         if _FRACTION.fullmatch(cell):
             return repr(float(cell.replace(",", "."))).replace(".", self.notation.mark) == cell
         return bool(_INTEGER.fullmatch(cell))
+
+
+def _are_whole(cells: Iterable[str]) -> bool:
+    return all(map(_INTEGER.fullmatch, filter(None, cells)))
