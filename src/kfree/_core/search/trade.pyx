@@ -59,7 +59,7 @@ cdef class Trader(Waves):
                     if total < best:
                         best, ring[1], ring[2], length = total, b, c, 3 if c else 2
         if length:
-            self.trade_around(&market, ring, length)
+            self.trade_around(&market, ring, length, best)
         return self.groups.team.poll(worker, <Py_ssize_t>self.groups.size(ids[0]) * count * count)
 
     cdef double least_loss(self, Market* market, int a, int b) except? -1 nogil:
@@ -69,14 +69,13 @@ cdef class Trader(Waves):
                        <void*>self.groups, market, a)
         return market.least[a][b]
 
-    cdef int trade_around(self, Market* market, const int* ring, int length) except -1 nogil:
+    cdef int trade_around(self, Market* market, const int* ring, int length,
+                          double best) except -1 nogil:
         """Pass on as many rows as gain in all; half as many, while that breaks a group."""
         cdef vector[Offer] offers[LONGEST]
         cdef const float* losses
-        cdef double total, best = 0
+        cdef double total
         cdef int step, a, b, i, count = 0, most = self.groups.rows.n
-        for step in range(length):
-            best += market.least[ring[step]][ring[(step + 1) % length]]
         for step in range(length):
             a, b = ring[step], ring[(step + 1) % length]
             losses = losses_of(market, a, b)
