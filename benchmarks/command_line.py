@@ -1,6 +1,6 @@
 """The command's start-up beside NumPy's, and its reading and writing beside pandas'.
 
-    python benchmarks/command_line.py [--rows N] [start stops semicolons gaps floats integers wide]
+    python benchmarks/command_line.py [--rows N] [start] [TABLE ...]
 
 Every figure is of a process of its own, imports included. It needs Linux, for the peak memory.
 """
@@ -36,13 +36,14 @@ import numpy as np, pandas as pd, sys
 table = pd.read_csv(sys.argv[1], **{style})
 points = table[{columns}].to_numpy(float)
 table["cluster"] = np.arange(len(points)) // 40
-table.to_csv(sys.argv[2], index=False, **{style})
+table.to_{suffix}(sys.argv[2], index=False, **{style})
 """
 PRINT_PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 TABLES = {
     "stops": "id, name, lat, lon, parcels",
     "semicolons": "the same, with decimal commas",
     "gaps": "the same, 1% without coordinates",
+    "parquet": "the first, written as Parquet",
     "floats": "x, y with 17 digits",
     "integers": "x, y up to 9,999",
     "wide": "1,536 columns, in 1/200 of the rows",
@@ -83,13 +84,15 @@ def compare_start() -> None:
 
 
 def compare_table(kind: str, n: int, folder: Path) -> None:
-    source, target = folder / "in.csv", folder / "out.csv"
+    suffix = "parquet" if kind == "parquet" else "csv"
+    source, target = folder / "in.csv", folder / f"out.{suffix}"
     style = {"sep": ";", "decimal": ","} if kind == "semicolons" else {}
     table = make_table(kind, n)
     table.to_csv(source, index=False, **style)
     columns, radius = (["lat", "lon"], "1km") if "lat" in table else (list(table), "1")
     options = ["--radius", radius, "--columns", ",".join(columns)]
-    programs = KFREE.format(options=options), PANDAS.format(style=style, columns=columns)
+    theirs = PANDAS.format(style=style, columns=columns, suffix=suffix)
+    programs = KFREE.format(options=options), theirs
     results = race([["-c", program + PRINT_PEAK, source, target] for program in programs], rounds=3)
     times = (duration(seconds) for seconds, _ in results)
     sizes = (f"{int(kibibytes) * 1024 / 1e6:.0f} MB" for _, kibibytes in results)
@@ -98,7 +101,7 @@ def compare_table(kind: str, n: int, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["start", *TABLES])
+    parser.add_argument("parts", nargs="*", default=["start", *TABLES], help=", ".join(TABLES))
     parser.add_argument("--rows", type=int, default=2_000_000)
     args = parser.parse_args()
     print_machine()

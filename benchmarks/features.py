@@ -3,8 +3,9 @@
     python benchmarks/features.py [--only PART ...] [--rows N ...] [--columns D ...]
 
 The inputs have 10, 10,000 and a million rows, in 1 to 1,536 columns. A cell has kfree's time, and
-how many times as fast as the other that is. A column is left out where the points exceed 256 MB,
-and a peer where it would take minutes. The port against the original is in port.py.
+how many times as fast as the other that is. A peer is left out where it would take minutes or too
+much memory. A million rows of 384 and 1,536 columns take an hour, so they run only if --columns
+names them; they are float32, and the commands get them as .npy.
 """
 
 import argparse
@@ -16,14 +17,13 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import euclidean, pdist
+from scipy.spatial.distance import cdist, euclidean, pdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances_argmin
@@ -49,7 +49,9 @@ ROWS = [10, 10_000, 1_000_000]
 COLUMNS = [1, 2, 8, 32, 384, 1536]
 SEED = 2718  # no other script uses it, so nothing was tuned to these points
 BUDGET = 0.1
-MOST_NUMBERS = 32_000_000
+HUGE = 32_000_000  # numbers
+MOST_FOR_PEERS = 10**9  # numbers; their copies of more would not fit in 24 GB
+ROWS_AT_ONCE = 10_000
 QUADRATIC_ROWS = 10_000  # the most for a method that compares all pairs
 INNER_COLUMNS = 8
 NEIGHBOURS = 40
@@ -73,8 +75,20 @@ class Input:
         if self.d <= INNER_COLUMNS:
             return inner
         rng = np.random.default_rng(SEED)
-        noise = rng.normal(0, 0.02, (self.n, self.d))
-        return inner @ rng.normal(size=(INNER_COLUMNS, self.d)) + noise
+        points = np.empty((self.n, self.d), np.float32 if self.is_huge else float)
+        for block in self.blocks():
+            points[block] = rng.normal(0, 0.02, points[block].shape)
+        mixing = rng.normal(size=(INNER_COLUMNS, self.d))
+        for block in self.blocks():
+            points[block] += inner[block] @ mixing
+        return points
+
+    @property
+    def is_huge(self) -> bool:
+        return self.n * self.d > HUGE
+
+    def blocks(self) -> Iterator[slice]:
+        return (slice(start, start + ROWS_AT_ONCE) for start in range(0, self.n, ROWS_AT_ONCE))
 
     @cached_property
     def radius(self) -> float:
@@ -96,8 +110,9 @@ class Input:
 def typical_radius(points: Points) -> float:
     """Within it, the median point has NEIGHBOURS others, or a third of all if those are fewer."""
     rank = min(NEIGHBOURS, len(points) // 3)
-    distances = (np.linalg.norm(points - point, axis=1) for point in points[:9])
-    return float(np.median([np.partition(each, rank)[rank] for each in distances]))
+    parts = np.array_split(points, 1 + len(points) // ROWS_AT_ONCE)
+    distances = np.hstack([cdist(points[:9], part) for part in parts])
+    return float(np.median(np.partition(distances, rank)[:, rank]))
 
 
 def fastest_cover(points: Points, radius: float) -> Call | None:
@@ -216,12 +231,18 @@ def commands(data: Input) -> Iterator[Race]:
         f"scan --radii {r} --effort 0": f"pd.Series(kfree.scan(t, [{r}], effort=0).n_clusters)",
     }
     with tempfile.TemporaryDirectory() as folder:
-        path = str(Path(folder) / "points.csv")
-        pd.DataFrame(data.points.round(6)).add_prefix("c").to_csv(path, index=False)
+        suffix = "npy" if data.is_huge else "csv"
+        source, target = (f"{folder}/{name}.{suffix}" for name in ("in", "out"))
+        if data.is_huge:
+            np.save(source, data.points)
+            read, write = "pd.DataFrame(np.load(source), copy=False)", "np.save(target, t)"
+        else:
+            pd.DataFrame(data.points.round(6)).add_prefix("c").to_csv(source, index=False)
+            read, write = "pd.read_csv(source)", "t.to_csv(target, index=False)"
+        start = f"import kfree, numpy as np, pandas as pd; source, target = {source!r}, {target!r}"
         for line, script in scripts.items():
-            ours = python("-m", "kfree", *line.split(), path, "--columns", "c*")
-            start = "import kfree, pandas as pd, sys; t = pd.read_csv(sys.argv[1])"
-            theirs = python("-c", f"{start}; {script}.to_csv(sys.stdout, index=False)", path)
+            ours = python("-m", "kfree", *line.split(), source, "--columns", "c*", "-o", target)
+            theirs = python("-c", f"{start}; t = {read}; t = {script}; {write}")
             yield f"`kfree {line.split()[0]}`", ours, "a pandas script", theirs
     if data.d == 1:
         numpy = python("-c", "import numpy")
@@ -237,7 +258,8 @@ PARTS = {
 def race(part: str, data: Input) -> Iterator[tuple[tuple[str, str], str]]:
     """Each feature with what it stands beside, and its cell of the table."""
     seconds_of: dict[Call, float] = {}  # a peer may stand in several races
-    for name, ours, peer, theirs in PARTS[part](data):
+    for name, ours, peer, other in PARTS[part](data):
+        theirs = other if data.points.size <= MOST_FOR_PEERS else None
         for call in ours, theirs:
             if call is not None and call not in seconds_of:
                 time.sleep(BUDGET)  # the threads of the last call spin for a while
@@ -263,11 +285,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="parts to run")
     parser.add_argument("--rows", type=int, nargs="+", default=ROWS)
-    parser.add_argument("--columns", type=int, nargs="+", default=COLUMNS)
+    parser.add_argument("--columns", type=int, nargs="+")
     args = parser.parse_args()
     print_machine()
     for n in args.rows:
-        run(args.only, n, [d for d in args.columns if n * d <= MOST_NUMBERS])
+        run(args.only, n, args.columns or [d for d in COLUMNS if not Input(n, d).is_huge])
 
 
 if __name__ == "__main__":
