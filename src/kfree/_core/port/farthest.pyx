@@ -49,7 +49,7 @@ cdef int farthest_pair(Rows rows, const int* group, int count, const double* mea
     keep_outside(rows, group, count, mean, least - sqrt(rows.gap2(outermost, mean)), outer)
     cdef double reach2 = rows.farthest(outer.data(), outer.size(), middle, INFINITY).gap2
     keep_outside(rows, outer.data(), outer.size(), middle, least - sqrt(reach2), kept)
-    drop_repeats(rows, kept, spare.data())
+    drop_repeats(rows, kept, spare.data(), team, worker)
 
     cdef vector[double] longest2 = vector[double](kept.size())
     cdef Rivals rivals = Rivals(kept.data(), kept.size(), middle, length, least * least,

@@ -16,5 +16,6 @@ cdef struct Rivals:  # the rows that may be an end of the farthest pair
     double* spare         # for two points
 
 
-cdef int drop_repeats(Rows rows, vector[int]& chosen, double* spare) except -1 nogil
+cdef int drop_repeats(Rows rows, vector[int]& chosen, double* spare, Team team,
+                      int worker) except -1 nogil
 cdef int measure_rivals(Rows rows, Rivals* rivals, Team team, int worker) except -1 nogil

@@ -17,13 +17,14 @@ from kfree._core.port.geometry cimport dis2
 cdef enum:
     FEW_RIVALS = 8      # their pairs are measured sooner than they are copied to a panel
     MANY_RIVALS = 2048  # their ties may take longer than looking for repeats
+    AT_ONCE = 8         # panels that stay in the cache while they meet all the others
     # A tree beats the panels from 2 ** (TREE_BITS + TREE_BITS_PER_COLUMN * d) rivals on a sphere.
     TREE_BITS = 8
     TREE_BITS_PER_COLUMN = 3
-    AT_ONCE = 8  # panels that stay in the cache while they meet all the others
 
 
-cdef int drop_repeats(Rows rows, vector[int]& chosen, double* spare) except -1 nogil:
+cdef int drop_repeats(Rows rows, vector[int]& chosen, double* spare, Team team,
+                      int worker) except -1 nogil:
     """The first farthest pair never holds a repeat of an earlier row, and repeats tie in droves."""
     if chosen.size() < MANY_RIVALS:
         return 0
@@ -32,6 +33,7 @@ cdef int drop_repeats(Rows rows, vector[int]& chosen, double* spare) except -1 n
     for row in chosen:
         chosen[kept] = row
         kept += seen.insert(string(<char*>rows.at(row, spare), rows.d * sizeof(double))).second
+        team.poll(worker, rows.d)
     chosen.resize(kept)
     return 0
 
