@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kfree._checks import Floats, as_matrix, as_points, largest_of
+from kfree._checks import Floats, as_matrix, as_points, blocks, largest_of
 from kfree._core.base.rows import Rows
 from kfree._core.base.team import Team
 from kfree._core.kmeans.centres import Centres
@@ -58,7 +58,10 @@ def predict(result: Clustering, points: ArrayLike, workers: int | None = None) -
 
 
 def _build_index(result: Clustering, metric: Metric, team: Team) -> _Index:
-    source = as_points(result.centers).copy()
+    centers = as_points(result.centers)
+    source = np.empty_like(centers)
+    for block in blocks(*centers.shape):  # so that Ctrl-C is heard
+        source[block] = centers[block]
     # The others' centres are Euclidean already, and embedding them again would round them.
     rows = metric.embed(source, team) if isinstance(metric, Haversine) else Rows(source)
     frame = Frame(rows, 1.0 if metric.sphere else largest_of(source))

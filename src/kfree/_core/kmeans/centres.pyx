@@ -4,6 +4,7 @@ import numpy as np
 
 cimport cython
 
+from kfree._core.base.memory cimport lengthen
 from kfree._core.base.simd cimport Baseline
 from kfree._core.base.team cimport Team
 from kfree._core.kmeans.frame cimport confine
@@ -20,9 +21,10 @@ cdef class Centres:
         cdef int i
         self.k, self.d, self.frame = rows.n, rows.d, frame
         self.tree = LaneTree(rows, frame, rows.n > LANES, team)
-        self.exact.resize(<size_t>self.k * self.d)
+        lengthen[double](self.exact, <size_t>self.k * self.d, 0, team)
         for i in range(self.k):
             rows.copy(i, self.centre(i))
+            team.poll(0, self.d)
 
     def to_array(self):
         cdef double[:, ::1] view = <double[:self.k, :self.d]>self.exact.data()

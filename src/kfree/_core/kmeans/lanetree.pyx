@@ -5,6 +5,7 @@ from libc.math cimport INFINITY, log2
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from kfree._core.base.memory cimport lengthen
 from kfree._core.base.rows cimport Rows
 from kfree._core.base.simd cimport Baseline
 from kfree._core.base.team cimport Job, Team, chunks
@@ -40,7 +41,7 @@ cdef class LaneTree:
         self.root = first
 
         filled(<Baseline*>NULL, INFINITY).store(empty.lane)
-        self.panels.resize(<size_t>self.n_panels * self.d, empty)
+        lengthen(self.panels, <size_t>self.n_panels * self.d, empty, team)
         self.boxes.resize(2 * (self.links.size() - self.n_panels) * self.d, empty)
         self.numbers.resize(self.n)
         Builder(self, rows, frame, team).build(ordered)
@@ -100,7 +101,7 @@ cdef class Builder(Job):
         cdef int n = self.tree.n
         with nogil:
             if ordered:
-                self.points.resize(<size_t>n * self.tree.d)
+                lengthen[float](self.points, <size_t>n * self.tree.d, 0, self.team)
                 self.keys.resize(n)
                 self.take(SKETCH, chunks(n, TASK_POINTS))
                 while n >> self.depth > TASK_POINTS:

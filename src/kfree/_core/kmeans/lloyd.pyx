@@ -43,7 +43,7 @@ cdef class Lloyd(Job):
     def __init__(self, Bounds bounds):
         cdef int slot, k = bounds.centres.k
         self.bounds, self.rows, self.centres = bounds, bounds.rows, bounds.centres
-        self.team, self.sums = bounds.team, Sums(bounds.rows, k)
+        self.team, self.sums = bounds.team, Sums(bounds.rows, k, bounds.team)
         self.n_tasks = chunks(self.rows.n, bounds.per_task)
         self.moves.resize(self.n_tasks)
         self.buffers.resize(self.team.size * bounds.per_task)

@@ -9,7 +9,9 @@ from libc.math cimport fabs, fma, isfinite
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
+from kfree._core.base.memory cimport lengthen
 from kfree._core.base.simd cimport Avx2, Avx512, Baseline, Lanes, borrow, isa, vectorized
+from kfree._core.base.team cimport Team
 
 cdef double SWAMPED = 2.0 ** -30  # a sum this far below a term that has left may have lost digits
 cdef double LEAST_TERM = 2.0 ** -960  # the rounding error of a smaller product may underflow
@@ -17,10 +19,10 @@ cdef double LEAST_TERM = 2.0 ** -960  # the rounding error of a smaller product 
 
 @cython.final
 cdef class Sums:
-    def __init__(self, Rows rows, int k):
+    def __init__(self, Rows rows, int k, Team team):
         self.rows = rows
         self.tallies.resize(k)
-        self.numbers.resize(2 * <size_t>k * (rows.d + 1))
+        lengthen[double](self.numbers, 2 * <size_t>k * (rows.d + 1), 0, team)
 
     cdef void clear(self, int cluster) noexcept nogil:
         cdef int j

@@ -5,6 +5,7 @@ import numpy as np
 cimport cython
 from libc.string cimport memcpy
 
+from kfree._core.base.memory cimport lengthen
 from kfree._core.base.team cimport Job, chunks
 
 cdef enum:
@@ -22,7 +23,7 @@ cdef class Groups:
         self.backward = backward
         self.rule, self.rows, self.team, self.d = rule, rule.rows, team, rule.rows.d
         self.all.resize(len(starts) - 1)
-        self.means.resize(self.all.size() * self.d)
+        lengthen[double](self.means, self.all.size() * self.d, 0, team)
         cdef Filling job = Filling()
         job.groups, job.members, job.starts = self, members, starts
         with nogil:

@@ -73,9 +73,12 @@ cdef int measure_by_tree(Rows rows, Rivals* r, Team team, int worker) except -1:
 cdef int measure_by_panels(Rows rows, Rivals* rivals, Team team, int worker) except -1 nogil:
     """All pairs in float32, and then exactly those that come within its rounding of the best."""
     cdef Py_ssize_t run, later, n_panels = chunks(rivals.count, LANES)
-    cdef vector[Line] panels = vector[Line](n_panels * (rows.d + 1))
+    cdef vector[Line] panels
+    panels.reserve(n_panels * (rows.d + 1))
     for run in range(chunks(n_panels, AT_ONCE)):
         for later in range(run * AT_ONCE, n_panels):
+            if run == 0:  # little by little, so that Ctrl-C is heard
+                panels.resize((later + 1) * (rows.d + 1))
             vectorized(isa, screen[Baseline], screen[Avx2], screen[Avx512], <void*>rows, rivals,
                        panels.data(), run * AT_ONCE, later)
             team.poll(worker, AT_ONCE * LANES * rows.d)

@@ -57,7 +57,7 @@ cdef class Splitter(Job):
         stack.pop_back()
 
         if self.must_split(span, &ends, spare, worker):
-            near = self.divide(span, ends, spare)
+            near = self.divide(span, ends, spare, worker)
             if not self.rule.faithful:
                 near = recut(self.rule, &self.order[span.start], count, ends, near,
                              near == 0 or span.depth > MAX_DEPTH)
@@ -66,7 +66,7 @@ cdef class Splitter(Job):
             return 0
         stack.push_back(Span(span.start + near, span.end, span.depth + 1))
         stack.push_back(Span(span.start, span.start + near, span.depth + 1))
-        return self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
+        return 0
 
     cdef int must_split(self, Span span, Pair* ends, double* spare, int worker) except -1 nogil:
         """The original's call of `maxdis`, which here finds the pair only if it is needed."""
@@ -77,13 +77,14 @@ cdef class Splitter(Job):
             return True
         if self.rule.fits(group, count, spare, &extent):
             return False
+        self.team.poll(worker, <Py_ssize_t>count * self.rows.d)
         if self.rule.faithful:
             farthest_pair(self.rows, group, count, spare, extent.outermost, ends, self.team, worker)
         else:
             ends[0] = far_pair(self.rows, group, count, extent.outermost, spare)
         return True
 
-    cdef int divide(self, Span span, Pair ends, double* spare) noexcept nogil:
+    cdef int divide(self, Span span, Pair ends, double* spare, int worker) except -1 nogil:
         """Rows strictly nearer to the first end go first, each side newest first."""
         cdef int d = self.rows.d, i, row, size
         cdef int start = span.start, near = span.start, far = span.end - 1
@@ -107,6 +108,7 @@ cdef class Splitter(Job):
                 near += nearer
                 far -= 1 - nearer
             start += size
+            self.team.poll(worker, size * d)
         for i in range(span.start, near):
             order[i] = sides[span.start + near - 1 - i]
         for i in range(near, span.end):
