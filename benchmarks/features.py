@@ -50,7 +50,7 @@ COLUMNS = [1, 2, 8, 32, 384, 1536]
 SEED = 2718  # no other script uses it, so nothing was tuned to these points
 BUDGET = 0.1
 HUGE = 32_000_000  # numbers
-MOST_FOR_PEERS = 10**9  # numbers; their copies of more would not fit in 24 GB
+MOST_COPIED = 10**9  # numbers; the copies that some methods make of more do not fit in 24 GB
 ROWS_AT_ONCE = 10_000
 QUADRATIC_ROWS = 10_000  # the most for a method that compares all pairs
 INNER_COLUMNS = 8
@@ -173,8 +173,9 @@ def scan(data: Input) -> Iterator[Race]:
 def kmeans(data: Input) -> Iterator[Race]:
     peer = "scikit-learn", partial(KMeans(data.k, n_init=1, random_state=0).fit, data.points)
     yield "`kmeans`", partial(kfree.kmeans, data.points, data.k), *peer
-    tags = partial(experiment.k_means_clustering, data.points.T.copy(), data.k, seed=0)
-    yield "`k_means_clustering`", tags, *peer
+    if data.n * data.d <= MOST_COPIED:
+        tags = partial(experiment.k_means_clustering, data.points.T.copy(), data.k, seed=0)
+        yield "`k_means_clustering`", tags, *peer
 
 
 def articles(data: Input) -> Iterator[Race]:
@@ -235,6 +236,7 @@ def commands(data: Input) -> Iterator[Race]:
         source, target = (f"{folder}/{name}.{suffix}" for name in ("in", "out"))
         if data.is_huge:
             np.save(source, data.points)
+            del data.points  # the command needs the memory
             read, write = "pd.DataFrame(np.load(source), copy=False)", "np.save(target, t)"
         else:
             pd.DataFrame(data.points.round(6)).add_prefix("c").to_csv(source, index=False)
@@ -259,7 +261,7 @@ def race(part: str, data: Input) -> Iterator[tuple[tuple[str, str], str]]:
     """Each feature with what it stands beside, and its cell of the table."""
     seconds_of: dict[Call, float] = {}  # a peer may stand in several races
     for name, ours, peer, other in PARTS[part](data):
-        theirs = other if data.points.size <= MOST_FOR_PEERS else None
+        theirs = other if data.n * data.d <= MOST_COPIED else None
         for call in ours, theirs:
             if call is not None and call not in seconds_of:
                 time.sleep(BUDGET)  # the threads of the last call spin for a while

@@ -1,9 +1,13 @@
 """`kfree.scan`."""
 
+import resource
+
 import numpy as np
 import pytest
 
 import kfree
+from kfree._scan import _choose_radii
+from test_process import in_a_process, memory, plain_allocator, reads_proc
 
 POINTS = np.random.default_rng(0).uniform(-1, 1, (300, 2))
 
@@ -56,3 +60,17 @@ def test_a_bad_radius_is_refused(radius):
 def test_progress_is_one_bar_over_the_radii(capsys):
     kfree.scan(POINTS, [0.1, 0.2, 0.3], progress=True)
     assert "/3" in capsys.readouterr().err
+
+
+def radii_chosen_with_room_for(sets_of_centres):
+    points = np.random.default_rng(0).standard_normal((20_000, 768), np.float32)
+    room = int(sets_of_centres * points.size * 8)
+    _, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + room, hard))
+    return _choose_radii(points, "euclidean", 1)
+
+
+@reads_proc
+@plain_allocator
+def test_choosing_radii_holds_one_set_of_centres_at_a_time():
+    assert len(in_a_process("spawn", radii_chosen_with_room_for, 1.6)) > 1

@@ -61,8 +61,8 @@ def _choose_radii(points: Floats, metric: str, workers: int | None) -> list[floa
 
         def split(radius: float) -> tuple[int, float]:
             """How many groups splitting alone leaves, and the widest one's radius."""
-            groups = split_groups(make_rule(prepared, radius, math.inf, team), team)
-            result = verified(prepared, groups.labels(), radius, math.inf, team)
+            labels = split_groups(make_rule(prepared, radius, math.inf, team), team).labels()
+            result = verified(prepared, labels, radius, math.inf, team)
             return result.n_clusters, float(result.radii.max())
 
         count, widest = split(math.inf)
