@@ -98,7 +98,7 @@ def getClass(points: ArrayLike, stddis: float) -> list[Group]:
         copy = Rule(rule.rows.subset(order), rule.radius, faithful=True)
         state = Groups(copy, np.arange(len(order), dtype=np.intc), starts, team, backward=True)
         merge.pingClass(state, AllInReach(state))
-        dissolve.deepPingClass(state, AllInReach(state))
+        dissolve.deepPingClass(state, AllInReach(state))  # a new tree, without those merged
         members, starts = state.listed()
         return _as_list(order.take(members), starts)
 

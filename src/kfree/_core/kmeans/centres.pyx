@@ -21,7 +21,7 @@ cdef class Centres:
         cdef int i
         self.k, self.d, self.frame = rows.n, rows.d, frame
         self.tree = LaneTree(rows, frame, rows.n > LANES, team)
-        lengthen[double](self.exact, <size_t>self.k * self.d, 0, team)
+        lengthen[double](self.exact, <size_t>self.k * self.d, 0, team, 0)
         for i in range(self.k):
             rows.copy(i, self.centre(i))
             team.poll(0, self.d)

@@ -41,7 +41,7 @@ cdef class LaneTree:
         self.root = first
 
         filled(<Baseline*>NULL, INFINITY).store(empty.lane)
-        lengthen(self.panels, <size_t>self.n_panels * self.d, empty, team)
+        lengthen(self.panels, <size_t>self.n_panels * self.d, empty, team, 0)
         self.boxes.resize(2 * (self.links.size() - self.n_panels) * self.d, empty)
         self.numbers.resize(self.n)
         Builder(self, rows, frame, team).build(ordered)
@@ -101,7 +101,7 @@ cdef class Builder(Job):
         cdef int n = self.tree.n
         with nogil:
             if ordered:
-                lengthen[float](self.points, <size_t>n * self.tree.d, 0, self.team)
+                lengthen[float](self.points, <size_t>n * self.tree.d, 0, self.team, 0)
                 self.keys.resize(n)
                 self.take(SKETCH, chunks(n, TASK_POINTS))
                 while n >> self.depth > TASK_POINTS:

@@ -22,7 +22,7 @@ cdef class Sums:
     def __init__(self, Rows rows, int k, Team team):
         self.rows = rows
         self.tallies.resize(k)
-        lengthen[double](self.numbers, 2 * <size_t>k * (rows.d + 1), 0, team)
+        lengthen[double](self.numbers, 2 * <size_t>k * (rows.d + 1), 0, team, 0)
 
     cdef void clear(self, int cluster) noexcept nogil:
         cdef int j

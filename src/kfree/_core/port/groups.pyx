@@ -23,7 +23,7 @@ cdef class Groups:
         self.backward = backward
         self.rule, self.rows, self.team, self.d = rule, rule.rows, team, rule.rows.d
         self.all.resize(len(starts) - 1)
-        lengthen[double](self.means, self.all.size() * self.d, 0, team)
+        lengthen[double](self.means, self.all.size() * self.d, 0, team, 0)
         cdef Filling job = Filling()
         job.groups, job.members, job.starts = self, members, starts
         with nogil:

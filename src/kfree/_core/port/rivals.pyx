@@ -5,6 +5,7 @@ from libc.math cimport log2
 from libcpp.string cimport string
 from libcpp.unordered_set cimport unordered_set
 
+from kfree._core.base.memory cimport lengthen
 from kfree._core.base.panels cimport Frame, half_gaps2, seat_rows, set_lengths
 from kfree._core.base.rows cimport UNDERFLOW
 from kfree._core.base.simd cimport (
@@ -74,11 +75,11 @@ cdef int measure_by_panels(Rows rows, Rivals* rivals, Team team, int worker) exc
     """All pairs in float32, and then exactly those that come within its rounding of the best."""
     cdef Py_ssize_t run, later, n_panels = chunks(rivals.count, LANES)
     cdef vector[Line] panels
-    panels.reserve(n_panels * (rows.d + 1))
+    cdef Line blank
+    filled(<Baseline*>NULL, 0).store(blank.lane)
+    lengthen(panels, n_panels * (rows.d + 1), blank, team, worker)
     for run in range(chunks(n_panels, AT_ONCE)):
         for later in range(run * AT_ONCE, n_panels):
-            if run == 0:  # little by little, so that Ctrl-C is heard
-                panels.resize((later + 1) * (rows.d + 1))
             vectorized(isa, screen[Baseline], screen[Avx2], screen[Avx512], <void*>rows, rivals,
                        panels.data(), run * AT_ONCE, later)
             team.poll(worker, AT_ONCE * LANES * rows.d)
