@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import joblib
@@ -52,6 +52,17 @@ def memory():
     """The bytes of this process's address space, and those that are resident."""
     pages = Path("/proc/self/statm").read_text().split()[:2]
     return [int(count) * resource.getpagesize() for count in pages]
+
+
+@contextmanager
+def capped(headroom):
+    """The address space may grow by only so many bytes."""
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + headroom, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
 
 
 def test_calls_from_several_threads_at_once(expected):
@@ -141,18 +152,15 @@ def test_ctrl_c_stops_a_long_call_and_the_next_call_works(expected, name):
 def outcomes_under_rising_caps(workers):
     """The groups counted, or None for MemoryError, as the cap rises until the call fits."""
     points = np.random.default_rng(0).random((60_000, 2))
-    unlimited = resource.getrlimit(resource.RLIMIT_AS)
     cluster = kfree.cluster  # loads the engine, which under a cap would be an ImportError
     outcomes = [None]
     headroom = 100_000
     while outcomes[-1] is None:
-        resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + headroom, unlimited[1]))
-        try:
-            outcomes.append(cluster(points, 0.01, workers=workers).n_clusters)
-        except MemoryError:
-            outcomes.append(None)
-        finally:
-            resource.setrlimit(resource.RLIMIT_AS, unlimited)
+        with capped(headroom):
+            try:
+                outcomes.append(cluster(points, 0.01, workers=workers).n_clusters)
+            except MemoryError:
+                outcomes.append(None)
         headroom += headroom // 5
     return outcomes[1:], kfree.cluster(points, 0.01).n_clusters
 

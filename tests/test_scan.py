@@ -1,13 +1,11 @@
 """`kfree.scan`."""
 
-import resource
-
 import numpy as np
 import pytest
 
 import kfree
 from kfree._scan import _choose_radii
-from test_process import in_a_process, memory, plain_allocator, reads_proc
+from test_process import capped, in_a_process, plain_allocator, reads_proc
 
 POINTS = np.random.default_rng(0).uniform(-1, 1, (300, 2))
 
@@ -64,10 +62,8 @@ def test_progress_is_one_bar_over_the_radii(capsys):
 
 def radii_chosen_with_room_for(sets_of_centres):
     points = np.random.default_rng(0).standard_normal((20_000, 768), np.float32)
-    room = int(sets_of_centres * points.size * 8)
-    _, hard = resource.getrlimit(resource.RLIMIT_AS)
-    resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + room, hard))
-    return _choose_radii(points, "euclidean", 1)
+    with capped(int(sets_of_centres * points.size * 8)):
+        return _choose_radii(points, "euclidean", 1)
 
 
 @reads_proc

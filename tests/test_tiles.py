@@ -1,7 +1,6 @@
 """Large inputs are searched tile by tile. Here tiles are small, so that inputs can be."""
 
 import os
-import resource
 import signal
 import threading
 
@@ -18,7 +17,7 @@ from kfree._core.base.team import Team
 from kfree._tiling import seams, tiles
 from kfree._tiling.plan import Cut, Tile
 from layouts import unaligned
-from test_process import in_a_process, memory, plain_allocator, reads_proc
+from test_process import capped, in_a_process, plain_allocator, reads_proc
 
 N = 60_000
 
@@ -222,15 +221,12 @@ def test_ctrl_c_stops_every_tile():
 def outcomes_under_caps(bytes_per_point):
     """For points that are all alone, the groups counted or None, under each cap."""
     points, outcomes = uniform(n=1_000_000), []
-    unlimited = resource.getrlimit(resource.RLIMIT_AS)
     for allowed in bytes_per_point:
-        resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + allowed * len(points), unlimited[1]))
-        try:
-            outcomes.append(kfree.cluster(points, 0, effort=0, workers=1).n_clusters)
-        except MemoryError:
-            outcomes.append(None)
-        finally:
-            resource.setrlimit(resource.RLIMIT_AS, unlimited)
+        with capped(allowed * len(points)):
+            try:
+                outcomes.append(kfree.cluster(points, 0, effort=0, workers=1).n_clusters)
+            except MemoryError:
+                outcomes.append(None)
     return outcomes
 
 
