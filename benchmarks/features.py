@@ -5,7 +5,8 @@
 The inputs have 10, 10,000 and a million rows, in 1 to 1,536 columns. A cell has kfree's time, and
 how many times as fast as the other that is. A peer is left out where it would take minutes or too
 much memory. A million rows of 384 and 1,536 columns take an hour, so they run only if --columns
-names them; they are float32, and the commands get them as .npy.
+names them; they are float32, and the commands get them as .npy. The port against the original is
+in port.py.
 """
 
 import argparse
@@ -43,6 +44,7 @@ from common import (
     timed,
 )
 from kfree import experiment
+from kfree._checks import blocks
 from kfree.estimator import KFree
 
 ROWS = [10, 10_000, 1_000_000]
@@ -51,7 +53,6 @@ SEED = 2718  # no other script uses it, so nothing was tuned to these points
 BUDGET = 0.1
 HUGE = 32_000_000  # numbers
 MOST_COPIED = 10**9  # numbers; the copies that some methods make of more do not fit in 24 GB
-ROWS_AT_ONCE = 10_000
 QUADRATIC_ROWS = 10_000  # the most for a method that compares all pairs
 INNER_COLUMNS = 8
 NEIGHBOURS = 40
@@ -76,10 +77,10 @@ class Input:
             return inner
         rng = np.random.default_rng(SEED)
         points = np.empty((self.n, self.d), np.float32 if self.is_huge else float)
-        for block in self.blocks():
+        for block in blocks(self.n, self.d):
             points[block] = rng.normal(0, 0.02, points[block].shape)
         mixing = rng.normal(size=(INNER_COLUMNS, self.d))
-        for block in self.blocks():
+        for block in blocks(self.n, self.d):
             points[block] += inner[block] @ mixing
         return points
 
@@ -87,8 +88,9 @@ class Input:
     def is_huge(self) -> bool:
         return self.n * self.d > HUGE
 
-    def blocks(self) -> Iterator[slice]:
-        return (slice(start, start + ROWS_AT_ONCE) for start in range(0, self.n, ROWS_AT_ONCE))
+    @property
+    def may_be_copied(self) -> bool:
+        return self.n * self.d <= MOST_COPIED
 
     @cached_property
     def radius(self) -> float:
@@ -110,8 +112,7 @@ class Input:
 def typical_radius(points: Points) -> float:
     """Within it, the median point has NEIGHBOURS others, or a third of all if those are fewer."""
     rank = min(NEIGHBOURS, len(points) // 3)
-    parts = np.array_split(points, 1 + len(points) // ROWS_AT_ONCE)
-    distances = np.hstack([cdist(points[:9], part) for part in parts])
+    distances = np.hstack([cdist(points[:9], points[block]) for block in blocks(*points.shape)])
     return float(np.median(np.partition(distances, rank)[:, rank]))
 
 
@@ -173,7 +174,7 @@ def scan(data: Input) -> Iterator[Race]:
 def kmeans(data: Input) -> Iterator[Race]:
     peer = "scikit-learn", partial(KMeans(data.k, n_init=1, random_state=0).fit, data.points)
     yield "`kmeans`", partial(kfree.kmeans, data.points, data.k), *peer
-    if data.n * data.d <= MOST_COPIED:
+    if data.may_be_copied:
         tags = partial(experiment.k_means_clustering, data.points.T.copy(), data.k, seed=0)
         yield "`k_means_clustering`", tags, *peer
 
@@ -261,7 +262,7 @@ def race(part: str, data: Input) -> Iterator[tuple[tuple[str, str], str]]:
     """Each feature with what it stands beside, and its cell of the table."""
     seconds_of: dict[Call, float] = {}  # a peer may stand in several races
     for name, ours, peer, other in PARTS[part](data):
-        theirs = other if data.n * data.d <= MOST_COPIED else None
+        theirs = other if data.may_be_copied else None
         for call in ours, theirs:
             if call is not None and call not in seconds_of:
                 time.sleep(BUDGET)  # the threads of the last call spin for a while
